@@ -1,0 +1,14 @@
+# @package _global_
+defaults: [_clouds, _self_]
+
+data:
+  _target_: modelnet
+  domain: sets
+  about: 4,899 pieces of furniture in ten classes (Wu et al. 2015)
+  name: ModelNet10
+  shapes: 4899
+  mirrors:
+    - https://3dvision.princeton.edu/projects/2014/3DShapeNets
+    - http://3dvision.princeton.edu/projects/2014/3DShapeNets
+trainer:
+  max_epochs: 60

@@ -1,0 +1,10 @@
+# @package _global_
+defaults: [_graphs, _self_]
+
+data:
+  _target_: motifs
+  domain: graphs
+  about: "offline: generated trees that carry one of four motifs"
+  samples: 1000
+trainer:
+  max_epochs: 20

@@ -1,0 +1,13 @@
+# @package _global_
+defaults: [_graphs, _self_]
+
+data:
+  _target_: tu
+  domain: graphs
+  about: any dataset of the TU collection, by data.name (Morris et al. 2020)
+  name: null
+  attributes: true # continuous node and edge attributes, where there are any
+  mirrors:
+    - https://www.chrsmrrs.com/graphkerneldatasets
+optim:
+  lr: 0.003

@@ -1,0 +1,10 @@
+# @package _global_
+defaults:
+  - override /data: mnist
+  - override /model: cnn
+
+domain:
+  name: grids
+  _target_: grids
+  about: images, which mean the same when shifted
+  groups: [shift, even_shift, quarter_turn, mirror, zero_shift]

@@ -1,0 +1,4 @@
+name: wandb
+project: gdlbench
+entity: null
+tags: []

@@ -1,0 +1,23 @@
+name: blur_cnn
+domain: grids
+about: the poster's CNN, whose blur with stride 2 keeps even shifts only
+claims: [even_shift]
+
+width: 32
+stem: 16
+padding: circular
+coarsening: blur
+choices:
+  padding: [circular, zeros]
+  coarsening: [blur, polyphase, stride, none]
+
+blocks:
+  - equivariant: {_target_: convolution, width: "${model.stem}", padding: "${model.padding}"}
+    nonlinearity: norm_relu
+  - equivariant: {_target_: convolution, width: "${model.stem}", padding: "${model.padding}"}
+    nonlinearity: norm_relu
+    coarsening: ${model.coarsening}
+  - repeat: 2
+    equivariant: {_target_: convolution, width: "${model.width}", padding: "${model.padding}"}
+    nonlinearity: norm_relu
+invariant: {_target_: aggregate, by: mean}

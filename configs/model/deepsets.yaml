@@ -1,0 +1,27 @@
+name: deepsets
+domain: sets
+about: an MLP on each point, an aggregation, then an MLP (Zaheer et al. 2017)
+claims: [permutation]
+
+width: 64
+depth: 2
+features: 256 # the channels that are aggregated
+aggregation: max # or a list
+coarsening: none
+dropout: 0.2
+choices:
+  aggregation: [sum, mean, max, attention]
+  coarsening: [none, farthest_points]
+
+blocks:
+  - repeat: ${model.depth}
+    equivariant: {_target_: linear, width: "${model.width}", bias: false}
+    nonlinearity: norm_relu
+  - equivariant: {_target_: linear, width: "${model.features}", bias: false}
+    coarsening: ${model.coarsening}
+invariant: {_target_: aggregate, by: "${model.aggregation}"}
+head:
+  - norm
+  - {_target_: linear, width: "${model.features}", bias: false}
+  - norm_relu
+  - {_target_: dropout, rate: "${model.dropout}"}

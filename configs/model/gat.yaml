@@ -1,0 +1,8 @@
+defaults: [_graph_network, _self_]
+
+name: gat
+domain: graphs
+about: graph attention network (Veličković et al. 2018)
+
+heads: 4
+layer: {_target_: pyg, conv: GATConv, width: "${model.width}", heads: "${model.heads}"}

@@ -1,0 +1,41 @@
+# Later entries win: a dataset brings its recipe, a model adjusts it, an experiment has the last word.
+defaults:
+  - _self_
+  - trainer: auto
+  - logger: wandb
+  - protocol: auto
+  - data: ???
+  - model: ???
+  - domain: ???
+  - experiment: null
+
+seed: 0
+seeds: 1
+out: null
+
+data:
+  batch_size: 32
+  augment: []
+
+optim:
+  lr: 0.01
+  weight_decay: 0.05
+  schedule: one_cycle
+  decay: 0.95 # each epoch, for schedule=exponential
+  label_smoothing: 0.0
+
+protocol:
+  seed: 0
+  split: auto
+  validation: 0.1
+  test_curve: false
+
+trainer:
+  max_epochs: auto # as many as make auto_steps
+  auto_steps: 2000
+  keep: last # or best, by validation loss
+  precision: auto
+  threads: auto
+  workers: auto
+  gradient_clip_val: null
+  checkpoint_seconds: 10

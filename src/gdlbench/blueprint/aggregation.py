@@ -1,0 +1,66 @@
+"""Layers made of ⊕, an aggregation over the whole domain; and the MLP's way of having none."""
+
+from typing import get_args
+
+import torch
+from torch import Tensor, nn
+
+from gdlbench.blueprint.layer import Layer
+from gdlbench.blueprint.signal import Reduction, Signal, Space
+from gdlbench.errors import unknown
+
+AGGREGATIONS = (*get_args(Reduction), "attention")
+
+
+class Aggregate(Layer):
+    """The invariant layer ⊕_u x_u. Several aggregations are concatenated.
+
+    Attention is Σ_u softmax_u(w·x_u) x_u (Ilse et al. 2018, with a linear score).
+    """
+
+    def __init__(self, space: Space, by: str | list[str]) -> None:
+        self.by = [by] if isinstance(by, str) else by
+        for name in self.by:
+            if name not in AGGREGATIONS:
+                raise unknown("aggregation", name, AGGREGATIONS)
+        super().__init__(Space(space.width * len(self.by)))
+        if "attention" in self.by:
+            self.score = nn.Linear(space.width, 1, bias=False)
+
+    def forward(self, signal: Signal) -> Signal:
+        return Signal(torch.cat([self.one(signal, name) for name in self.by], dim=1))
+
+    def one(self, signal: Signal, name: str) -> Tensor:
+        if name != "attention":
+            return signal.reduce(signal.values, name)  # type: ignore[arg-type]
+        scores = self.score(signal.values)
+        weights = (scores - signal.spread(signal.reduce(scores.detach(), "max"))).exp()
+        return signal.reduce(weights * signal.values, "sum") / signal.reduce(weights, "sum")
+
+
+class Mix(Layer):
+    """x_u ↦ A x_u + B ⊕_v x_v (Zaheer et al. 2017, lemma 3).
+
+    With the sum or the mean, this is the general linear layer that commutes with permutations.
+    """
+
+    def __init__(self, space: Space, width: int, by: str | list[str] = "mean") -> None:
+        super().__init__(space.with_width(width))
+        self.aggregate = Aggregate(space, by)
+        self.own = nn.Linear(space.width, width)
+        self.shared = nn.Linear(self.aggregate.space.width, width, bias=False)
+
+    def forward(self, signal: Signal) -> Signal:
+        shared = self.shared(self.aggregate(signal).values)
+        return signal.with_values(self.own(signal.values) + signal.spread(shared))
+
+
+class Flatten(Layer):
+    """Lists a sample's numbers in the order given: invariant to the trivial group alone."""
+
+    def __init__(self, space: Space, kind: type[Signal]) -> None:
+        super().__init__(Space(kind.flat_width(space)))
+        self.source = space
+
+    def forward(self, signal: Signal) -> Signal:
+        return Signal(signal.flattened(self.source))

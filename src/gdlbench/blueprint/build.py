@@ -1,0 +1,89 @@
+"""From a model's YAML, as plain values, to its layers."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from gdlbench.blueprint import aggregation, pointwise, wrappers
+from gdlbench.blueprint.block import Block
+from gdlbench.blueprint.layer import Chain, Layer, LayerFactory
+from gdlbench.blueprint.signal import Signal, Space
+from gdlbench.errors import InputError, unknown
+from gdlbench.targets import resolve
+
+Layers = Mapping[str, Callable[..., Layer]]
+
+NESTED = ("equivariant", "nonlinearity", "coarsening", "layer")
+
+
+def common_layers(kind: type[Signal]) -> Layers:
+    """The layers that every domain has, by the names that YAML uses."""
+    return {
+        "none": Layer,
+        "block": Block,
+        "linear": pointwise.linear,
+        "norm": pointwise.norm,
+        "relu": pointwise.relu,
+        "norm_relu": pointwise.norm_relu,
+        "gelu": pointwise.gelu,
+        "dropout": pointwise.dropout,
+        "aggregate": aggregation.Aggregate,
+        "mix": aggregation.Mix,
+        "flatten": partial(aggregation.Flatten, kind=kind),
+        "residual": wrappers.residual,
+        "parallel": wrappers.Parallel,
+        "concatenate": wrappers.Concatenate,
+    }
+
+
+def factory(spec: Any, layers: Layers) -> LayerFactory:
+    """A spec is a name, a mapping with `_target_` (by default a block), or a list of specs."""
+    if spec is None:
+        return Layer
+    if isinstance(spec, str):
+        # Only a `_target_` may import code, so that is all that a check for trust has to read.
+        if spec not in layers:
+            raise unknown("layer", spec, layers)
+        spec = {"_target_": spec}
+    if isinstance(spec, list) or (isinstance(spec, dict) and "repeat" in spec):
+        return partial(Chain, factories=[factory(part, layers) for part in unrolled(spec)])
+    if not isinstance(spec, dict):
+        raise InputError(f"A layer is a name, a mapping or a list of those, not {spec!r}.")
+    options = dict(spec)
+    name = options.pop("_target_", "block")
+    for key in options.keys() & NESTED:
+        options[key] = factory(options[key], layers)
+    if "branches" in options:
+        options["branches"] = [factory(branch, layers) for branch in options["branches"]]
+    return partial(construct, name, resolve("layer", name, layers), options)
+
+
+def unrolled(spec: Any) -> list[Any]:
+    """The specs in a list, each as often as its `repeat` says."""
+    parts = []
+    for part in spec if isinstance(spec, list) else [spec]:
+        if not isinstance(part, dict) or "repeat" not in part:
+            parts.append(part)
+        elif isinstance(part["repeat"], int) and part["repeat"] >= 0:
+            parts += [{k: v for k, v in part.items() if k != "repeat"}] * part["repeat"]
+        else:
+            raise InputError(f"repeat must be a whole number from 0, not {part['repeat']!r}.")
+    return parts
+
+
+def construct(
+    name: str, maker: Callable[..., Layer], options: dict[str, Any], space: Space
+) -> Layer:
+    signature = inspect.signature(maker)
+    try:
+        signature.bind(space, **options)
+    except TypeError as error:
+        accepted = list(signature.parameters)[1:]
+        if strays := sorted(options.keys() - accepted):
+            raise unknown(f"option of layer {name}", strays[0], accepted) from None
+        raise InputError(f"Layer {name}: {error}.") from None
+    layer = maker(space, **options)
+    if not isinstance(layer, Layer):
+        raise InputError(f"{name} must be a gdlbench.blueprint.Layer, not {type(layer).__name__}.")
+    return layer

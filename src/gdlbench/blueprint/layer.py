@@ -1,0 +1,39 @@
+"""A layer maps signals to signals. It is built from its input space and states its output's."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from torch import nn
+
+from gdlbench.blueprint.signal import Signal, Space
+
+
+class Layer(nn.Module):
+    """The identity, and the base of every layer. `self.space` describes the output."""
+
+    def __init__(self, space: Space) -> None:
+        super().__init__()
+        self.space = space
+
+    def forward(self, signal: Any) -> Signal:
+        return signal
+
+
+LayerFactory = Callable[[Space], Layer]
+
+
+class Chain(Layer):
+    """Layers applied in turn."""
+
+    def __init__(self, space: Space, factories: Iterable[LayerFactory]) -> None:
+        super().__init__(space)
+        self.layers = nn.ModuleList()
+        for factory in factories:
+            layer = factory(self.space)
+            self.layers.append(layer)
+            self.space = layer.space
+
+    def forward(self, signal: Signal) -> Signal:
+        for layer in self.layers:
+            signal = layer(signal)
+        return signal

@@ -1,0 +1,63 @@
+"""Ways to nest layers. Each keeps whatever symmetry its parts share."""
+
+import torch
+from torch import Tensor, nn
+
+from gdlbench.blueprint.layer import Layer, LayerFactory
+from gdlbench.blueprint.pointwise import linear
+from gdlbench.blueprint.signal import Signal, Space
+from gdlbench.errors import InputError
+
+
+class Branches(Layer):
+    """Layers that read one input, and leave their outputs on one domain."""
+
+    def __init__(self, space: Space, branches: list[LayerFactory]) -> None:
+        layers = [branch(space) for branch in branches]
+        extents = {layer.space.extent for layer in layers}
+        if extents not in ({space.extent}, {()}):
+            raise InputError(
+                f"branches must all keep the domain {space.extent} or all aggregate it, but they "
+                f"give {sorted(extents)}. Coarsen before or after them."
+            )
+        super().__init__(layers[0].space)
+        self.branches = nn.ModuleList(layers)
+        self.widths = [layer.space.width for layer in layers]
+
+    def merge(self, values: list[Tensor]) -> Tensor:
+        raise NotImplementedError
+
+    def forward(self, signal: Signal) -> Signal:
+        outputs = [branch(signal) for branch in self.branches]
+        return outputs[0].with_values(self.merge([output.values for output in outputs]))
+
+
+class Concatenate(Branches):
+    """x ↦ [f(x), g(x), …], along the channels."""
+
+    def __init__(self, space: Space, branches: list[LayerFactory]) -> None:
+        super().__init__(space, branches)
+        self.space = self.space.with_width(sum(self.widths))
+
+    def merge(self, values: list[Tensor]) -> Tensor:
+        return torch.cat(values, dim=-1)
+
+
+class Parallel(Branches):
+    """x ↦ f(x) + g(x) + …"""
+
+    def __init__(self, space: Space, branches: list[LayerFactory]) -> None:
+        super().__init__(space, branches)
+        if len(set(self.widths)) > 1:
+            raise InputError(f"parallel branches must have one width, not {self.widths}.")
+
+    def merge(self, values: list[Tensor]) -> Tensor:
+        return sum(values[1:], values[0])
+
+
+def residual(space: Space, layer: LayerFactory) -> Layer:
+    """x ↦ f(x) + x, with a pointwise linear map on x where f changes the width."""
+    inner = layer(space)
+    width = inner.space.width
+    skip = Layer(space) if width == space.width else linear(space, width, bias=False)
+    return Parallel(space, [lambda _: inner, lambda _: skip])

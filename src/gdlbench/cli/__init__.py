@@ -1,0 +1,1 @@
+"""Parses, calls one function, prints. Imports no torch until there is work."""

@@ -1,0 +1,56 @@
+from argparse import ArgumentParser, Namespace
+
+from gdlbench.cli.arguments import add_overrides
+from gdlbench.cli.console import print_table, shown
+from gdlbench.cli.jobs import output_folder, raise_failures, run_jobs, subfolders
+from gdlbench.cli.summary import score_text
+from gdlbench.config.compose import compose
+
+#: Each offline dataset, with its domain's symmetric model.
+PAIRS = {"shapes": "deepsets", "motifs": "gin", "digits": "cnn"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_overrides(parser)
+
+
+def run(arguments: Namespace) -> None:
+    configs = {
+        f"{data} {model}": compose(
+            [
+                f"data={data}",
+                f"model={model}",
+                "protocol=holdout",
+                "logger=none",
+                *arguments.overrides,
+            ],
+            arguments.config_dir,
+        )
+        for data, symmetric in PAIRS.items()
+        for model in (symmetric, "mlp")
+    }
+    print("Training a symmetric model and an MLP on clouds, graphs and images.", flush=True)
+    with output_folder(arguments.words, next(iter(configs.values())).out, "demo") as folder:
+        runner = run_jobs(configs, subfolders(folder, list(configs)), group=folder.name)
+    raise_failures(runner)
+    rows = [
+        ("data", "model", "parameters", "test accuracy", "group", "accuracy when moved", "error")
+    ]
+    for job in runner.jobs:
+        results, group = job.run.results, job.config.domain.groups[0]
+        check = results["symmetry"][group]
+        rows.append(
+            (
+                job.run.data["name"],
+                job.config.model.name,
+                f"{results['parameters']:,}",
+                score_text("accuracy", results["test"]["accuracy"]),
+                group,
+                score_text("accuracy", check["moved"]["accuracy"]),
+                f"{check['max_error']:.0e}",
+            )
+        )
+    print_table(rows)
+    print("The last two columns: what happens when the group moves the test samples.")
+    print(f"Runs: {shown(folder)}")
+    print("Next, on real data: gdlbench train domain=graphs model=gat")

@@ -1,0 +1,47 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import yaml
+
+from gdlbench.cli.arguments import add_overrides
+from gdlbench.cli.console import shown
+from gdlbench.cli.jobs import output_folder, raise_failures, run_jobs, subfolders
+from gdlbench.cli.summary import print_ranking, print_summary
+from gdlbench.config.compose import compose
+from gdlbench.config.overrides import sweep
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_overrides(parser)
+    parser.add_argument("-m", "--multirun", action="store_true", help="sweep over each a,b,c")
+    parser.add_argument("--cfg", action="store_true", help="print the config instead of running")
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.multirun and not arguments.cfg:
+        run_sweep(arguments)
+        return
+    config = compose(arguments.overrides, arguments.config_dir)
+    if arguments.cfg:
+        print(yaml.safe_dump(config.plain(), sort_keys=False, allow_unicode=True), end="")
+        return
+    label = Path(config.data.title).stem, config.model.name
+    with output_folder(arguments.words, config.out, *label) as folder:
+        runner = run_jobs({"-".join(label): config}, [folder])
+    raise_failures(runner)
+    (job,) = runner.jobs
+    print_summary(job.run, runner.notes.get(job, ""))
+
+
+def run_sweep(arguments: Namespace) -> None:
+    configs = {
+        " ".join(own) or "job": compose(words, arguments.config_dir)
+        for words, own in sweep(arguments.overrides)
+    }
+    with output_folder(arguments.words, next(iter(configs.values())).out, "sweep") as folder:
+        runner = run_jobs(configs, subfolders(folder, list(configs)), group=folder.name)
+    print_ranking({job.name: job.run for job in runner.jobs if not job.error})
+    print(f"Sweep folder: {shown(folder)}")
+    for note in filter(None, runner.notes.values()):
+        print(f"W&B: {note}")
+    raise_failures(runner)

@@ -1,0 +1,60 @@
+"""Printing. Users' text is never read as markup, and a path is never broken across lines."""
+
+import os
+import shlex
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+LOG_SECONDS = 30
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def shown(path: Path) -> str:
+    """A path as the user would type it from here."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def command_line(words: Sequence[str]) -> str:
+    if os.name == "nt":
+        return " ".join(
+            w if shlex.quote(w) == w else "'" + w.replace("'", "''") + "'" for w in words
+        )
+    return shlex.join(words)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float, str], None]]:
+    """A bar on a terminal; in a log, a line now and then."""
+    if not sys.stderr.isatty():
+        last = [time.time()]
+
+        def line(share: float, text: str) -> None:
+            if time.time() - last[0] > LOG_SECONDS:
+                print(f"{share:4.0%} {text}", file=sys.stderr, flush=True)
+                last[0] = time.time()
+
+        yield line
+        return
+
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("starting", total=1)
+        yield lambda share, text: bar.update(task, completed=share, description=text)

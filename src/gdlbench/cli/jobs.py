@@ -1,0 +1,68 @@
+"""What the commands that train have in common: a folder, a progress bar, failures, resuming."""
+
+import re
+import sys
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gdlbench import IMPORTED_AT
+from gdlbench.cli.console import command_line, progress_bar, shown
+from gdlbench.config.schema import Config
+from gdlbench.errors import InputError, Interrupted, RunError
+from gdlbench.training.run_folder import new_folder
+
+if TYPE_CHECKING:
+    from gdlbench.training.runner import Runner
+
+
+@contextmanager
+def output_folder(words: Sequence[str], out: str | None, *label: str) -> Iterator[Path]:
+    """The command's folder. An interruption inside says how to resume in it."""
+    folder = Path(out).expanduser().absolute() if out else new_folder(*label)
+    try:
+        yield folder
+    except Interrupted as stop:
+        again = ["gdlbench", *words] + ([] if out else [f"out={shown(folder)}"])
+        stop.add_note(f"To resume: {command_line(again)}")
+        raise
+    finally:
+        if not out:
+            with suppress(OSError):
+                folder.rmdir()  # only if nothing came of it
+
+
+def subfolders(folder: Path, names: Sequence[str]) -> list[Path]:
+    """A numbered folder for each job, with a name that is valid on every system."""
+    slugs = (re.sub(r"[^A-Za-z0-9_.]+", "-", name)[:60].strip("-.") for name in names)
+    folders = [folder / f"{number}-{slug}".rstrip("-") for number, slug in enumerate(slugs)]
+    strangers = [p for p in folder.glob("*/run.json") if p.parent not in folders]
+    if strangers or (folder / "run.json").exists() or folder.is_file():
+        raise InputError(f"{folder} holds the runs of another command. Choose another out.")
+    return folders
+
+
+def run_jobs(
+    configs: Mapping[str, Config], folders: Sequence[Path], group: str | None = None
+) -> "Runner":
+    from gdlbench.training.runner import Runner, make_jobs
+
+    runner = Runner(make_jobs(configs, folders, IMPORTED_AT), group)
+    runner.run(progress_bar)
+    return runner
+
+
+def raise_failures(runner: "Runner") -> None:
+    """End with an error that lists each job that failed, if any did."""
+    errors = {job.name: job.error for job in runner.jobs if job.error}
+    for error in errors.values():
+        if not isinstance(error, InputError | RunError | OSError):
+            traceback.print_exception(error, file=sys.stderr)  # a fault in code needs its place
+    if len(runner.jobs) == 1 and errors:
+        (error,) = errors.values()
+        raise error if isinstance(error, InputError) else RunError(str(error))
+    if errors:
+        listed = "".join(f"\n  {name}: {error}" for name, error in errors.items())
+        raise RunError(f"{len(errors)} of {len(runner.jobs)} jobs failed:{listed}")

@@ -1,0 +1,99 @@
+"""What is printed when runs have ended."""
+
+from collections.abc import Mapping
+from statistics import stdev
+from typing import Any
+
+from gdlbench.cli.console import print_table, shown
+from gdlbench.training.run_folder import RunFolder
+
+SCORE_NAMES = {
+    "accuracy": "accuracy",
+    "macro_f1": "macro-F1",
+    "balanced_accuracy": "balanced accuracy",
+    "roc_auc": "ROC-AUC",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+}
+
+
+def score_text(metric: str, value: float | None) -> str:
+    if value is None:
+        return "none"
+    if metric.endswith("accuracy"):
+        return f"{value:.2%}"
+    return f"{value:.4g}" if metric in ("rmse", "mae") else f"{value:.3f}"
+
+
+def symmetry_text(check: dict[str, Any], metric: str) -> str:
+    error = f"error {check['max_error']:.0e}"
+    if check["holds"]:
+        return f"{'holds' if check['claimed'] else 'not claimed, but holds'}, {error}"
+    plain, moved = (score_text(metric, check[key][metric]) for key in ("plain", "moved"))
+    verdict = "CLAIM REFUTED" if check["claimed"] else "not claimed"
+    return f"{verdict}, {error}; moving a part of the test set takes it from {plain} to {moved}"
+
+
+def print_summary(run: RunFolder, note: str = "") -> None:
+    results, data, metric = run.results, run.data, run.metric
+    fits = [fit["test"][metric] for fit in results["fits"]]
+    headline = score_text(metric, results["test"][metric])
+    if len(fits) > 1:
+        headline += f" (standard deviation {score_text(metric, stdev(fits))} over {len(fits)} fits)"
+    trivial = "majority class" if data["labels"] else "training mean"
+    rows = [
+        (f"test {SCORE_NAMES[metric]}", headline),
+        ("protocol", f"{data['protocol']}, {data['test_samples']:,} test samples"),
+        (trivial, score_text(metric, results["baseline"][metric])),
+        *(
+            (title, score_text(name, results["test"][name]))
+            for name, title in SCORE_NAMES.items()
+            if name != metric and name in results["test"]
+        ),
+        ("validation", score_text(metric, results["validation"].get(metric))),
+        ("parameters", f"{results['parameters']:,}"),
+        ("time", "{train:.1f} s of training, {total:.1f} s in all".format(**results["seconds"])),
+        *((name, symmetry_text(check, metric)) for name, check in results["symmetry"].items()),
+        ("run folder", shown(run.path)),
+    ]
+    if note:
+        rows.append(("W&B", f"offline; to upload: {note}" if " " in note else note))
+    print(f"{run.config.model.name} on {data['name']}")
+    print_table(rows)
+
+
+def print_ranking(runs: Mapping[str, RunFolder]) -> None:
+    """A table for each dataset and protocol, best validation score first."""
+    tables: dict[tuple[str, str], list[tuple[str, RunFolder]]] = {}
+    for name, run in runs.items():
+        # One source prepared in two ways can be ranked, as long as its splits are the same.
+        tables.setdefault((run.data["name"], run.json("run.json")["splits"]), []).append(
+            (name, run)
+        )
+    for members in tables.values():
+        first = members[0][1]
+        metric, ranked = first.metric, first.merit is not None
+        if ranked:
+            members.sort(key=lambda m: (-(m[1].merit or 0), m[1].results["validation"]["loss"]))
+        order = (
+            f"ranked by validation {SCORE_NAMES[metric]}"
+            if ranked
+            else "unranked: no validation part"
+        )
+        print(f"{first.data['name']}, {first.data['protocol']}, {order}")
+        print_table(
+            [("#", "job", "validation", "test", "parameters", "seconds", "folder")]
+            + [
+                (
+                    str(rank) if ranked else "-",
+                    name,
+                    score_text(metric, run.results["validation"].get(metric)),
+                    score_text(metric, run.results["test"][metric]),
+                    f"{run.results['parameters']:,}",
+                    f"{run.results['seconds']['train']:.1f}",
+                    run.path.name,
+                )
+                for rank, (name, run) in enumerate(members, 1)
+            ]
+        )

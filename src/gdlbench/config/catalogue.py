@@ -1,0 +1,79 @@
+"""The choices that each config group offers: ours, and those under --config-dir."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from gdlbench.errors import InputError, unknown
+
+GROUPS = ("domain", "data", "model", "protocol", "trainer", "logger", "experiment")
+
+PACKAGE = Path(__file__).parents[1]
+# A wheel holds the configs inside the package, and a checkout beside src/.
+PACKAGED = PACKAGE / "configs" if (PACKAGE / "configs").is_dir() else PACKAGE.parents[1] / "configs"
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    domain: str | None
+    about: str
+
+
+def user_folder(config_dir: Path | str | None) -> Path | None:
+    folder = Path(config_dir).expanduser().absolute() if config_dir else None
+    if folder and not folder.is_dir():
+        raise InputError(f"--config-dir: there is no folder {folder}.")
+    return folder
+
+
+def read_entry(group: str, name: str, path: Path) -> Entry:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        values: Any = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
+    except (yaml.YAMLError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid YAML in UTF-8: {error}") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path} must hold a mapping of settings.")
+    section = values.get(group) if isinstance(values.get(group), dict) else values
+    if group == "experiment":
+        chosen = [item for item in values.get("defaults", []) if isinstance(item, dict)]
+        domain = next(
+            (item[key] for item in chosen for key in item if key.endswith("domain")), None
+        )
+        first_comment = (line[1:].strip() for line in text.splitlines() if line.startswith("#"))
+        return Entry(name, domain, next((c for c in first_comment if "@package" not in c), ""))
+    return Entry(name, section.get("domain"), section.get("about", ""))
+
+
+@cache
+def entries(group: str, folder: Path | None = None) -> list[Entry]:
+    """A name that several domains share is a folder of `DOMAIN.yaml`. The user's files win."""
+    found: dict[tuple[str, str | None], Entry] = {}
+    for root in (PACKAGED, folder) if folder else (PACKAGED,):
+        for path in sorted((root / group).glob("[!._]*.yaml")):
+            variants = sorted(path.with_suffix("").glob("*.yaml"))
+            for file in variants or [path]:
+                entry = read_entry(group, path.stem, file)
+                found[entry.name, entry.domain] = entry
+    return list(found.values())
+
+
+def domains_of(group: str, name: str, folder: Path | None) -> set[str | None]:
+    return {entry.domain for entry in entries(group, folder) if entry.name == name}
+
+
+def require_choice(group: str, name: str, domain: str | None, folder: Path | None) -> None:
+    fitting = [e.name for e in entries(group, folder) if not domain or e.domain in (None, domain)]
+    if name in fitting:
+        return
+    choices = list(dict.fromkeys(fitting))
+    if homes := sorted(map(str, domains_of(group, name, folder))):
+        raise InputError(
+            f"{group}={name} is for domain={' or '.join(homes)}, not {domain}.\n"
+            f"Choices for {domain}: {', '.join(choices)}"
+        )
+    raise unknown(group, name, choices)

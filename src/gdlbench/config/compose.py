@@ -1,0 +1,114 @@
+"""Composing a config with Hydra. No Hydra object leaves this module."""
+
+import copy
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
+from hydra.core.plugins import Plugins
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from gdlbench.config.catalogue import (
+    GROUPS,
+    PACKAGED,
+    domains_of,
+    entries,
+    require_choice,
+    user_folder,
+)
+from gdlbench.config.overrides import TEXT_KEYS, Override
+from gdlbench.config.schema import Config
+from gdlbench.errors import InputError, unknown
+
+
+def compose(words: Sequence[str], config_dir: Path | str | None = None) -> Config:
+    """The config that `gdlbench train WORDS` would run."""
+    folder = user_folder(config_dir)
+    overrides = [Override.parse(word) for word in words]
+    chosen = choose({o.key: o for o in overrides if o.key in GROUPS}, folder)
+    values = copy.deepcopy(compose_groups(tuple(chosen.items()), folder))
+    settings = [override for override in overrides if override.key not in GROUPS]
+    for override in settings:
+        assign(values, override)
+    try:
+        resolved: Any = OmegaConf.to_container(OmegaConf.create(values), resolve=True)
+    except OmegaConfBaseException as error:
+        raise InputError(f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}") from None
+    for override in settings:
+        if override.key in TEXT_KEYS:
+            assign(resolved, override, verbatim=True)
+    return Config.parse(resolved | {"code": [str(f) for f in (folder, Path.cwd()) if f]})
+
+
+def choose(overrides: dict[str, Override], folder: Path | None) -> dict[str, str]:
+    """Each group's choice, checked. The domain may follow from the other choices."""
+    chosen = {group: str(o.value) for group, o in overrides.items()}
+    if "domain" in chosen:
+        require_choice("domain", chosen["domain"], None, folder)
+    for group in ("experiment", "data", "model"):
+        homes = domains_of(group, chosen.get(group, ""), folder)
+        if "domain" not in chosen and len(homes) == 1 and (home := homes.pop()):
+            chosen["domain"] = home
+    for group in chosen.keys() - {"domain"}:
+        require_choice(group, chosen[group], chosen.get("domain"), folder)
+    if "domain" not in chosen:
+        names = ", ".join(f"domain={entry.name}" for entry in entries("domain", folder))
+        raise InputError(f"Choose a domain: {names}.")
+    return chosen
+
+
+def config_loader(folder: Path | None) -> ConfigLoaderImpl:
+    """Hydra's public API puts the user's folder last, where our files would shadow theirs."""
+    Plugins.instance()  # registers the config sources
+    path = ConfigSearchPathImpl()
+    path.append("hydra", "pkg://hydra.conf")
+    if folder:
+        path.append("user", f"file://{folder}")
+    path.append("main", f"file://{PACKAGED}")
+    path.append("schema", "structured://")
+    return ConfigLoaderImpl(path)
+
+
+@cache
+def compose_groups(chosen: tuple[tuple[str, str], ...], folder: Path | None) -> Any:
+    words = [f"{group}={name}" for group, name in chosen]
+    try:
+        config = config_loader(folder).load_configuration("train", words, RunMode.RUN)
+    except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
+        reason = str(error).split("\nConfig search path")[0].strip()
+        raise InputError(f"Cannot compose {' '.join(words)}: {reason}") from None
+    return OmegaConf.to_container(
+        OmegaConf.masked_copy(config, [k for k in config if k != "hydra"])
+    )  # type: ignore[arg-type]
+
+
+def assign(values: dict[str, Any], override: Override, *, verbatim: bool = False) -> None:
+    """Set one key, which must exist. Only inside a layer or a mapping may `+` add one."""
+    node: Any = values
+    steps = override.key.split(".")
+    for depth, step in enumerate(steps):
+        keys: list[Any] = list(range(len(node))) if isinstance(node, list) else []
+        keys = list(node) if isinstance(node, dict) else keys
+        key = int(step) if isinstance(node, list) and step.isdecimal() else step
+        last = depth == len(steps) - 1
+        if key not in keys and not (
+            override.adds and last and depth > 1 and isinstance(node, dict)
+        ):
+            prefix = "".join(f"{name}." for name in steps[:depth])
+            choices = [f"{prefix}{name}" for name in keys if not bookkeeping(prefix, name)]
+            raise unknown("setting", override.key, choices + ["experiment"] * (not depth))
+        if not last:
+            node = node[key]
+    # Text is put in after interpolation, so that a ${ in it stays as it is.
+    node[key] = override.value if verbatim or override.key not in TEXT_KEYS else ""
+
+
+def bookkeeping(prefix: str, name: object) -> bool:
+    return bool(prefix) and name in ("about", "choices", "domain", "_target_")

@@ -1,0 +1,83 @@
+"""`key=value` words: Hydra's grammar, but for text that users should not have to escape."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override as Parsed
+from hydra.errors import HydraException
+
+from gdlbench.errors import InputError
+
+#: Paths, column names and the like, which are taken letter for letter.
+TEXT_KEYS = frozenset(
+    {"out", "protocol.path", "logger.project", "logger.entity"}
+    | {f"data.{key}" for key in ("name", "path", "target", "smiles", "split", "group")}
+)
+MAX_JOBS = 10_000
+
+
+@dataclass(frozen=True)
+class Override:
+    key: str
+    text: str
+    adds: bool = False
+
+    @classmethod
+    def parse(cls, word: str) -> "Override":
+        key, equals, text = word.partition("=")
+        if not equals or not key.strip("+"):
+            raise InputError(f"'{word}' is not an override: write key=value, as in domain=graphs.")
+        return cls(key.lstrip("+"), text, key.startswith("+"))
+
+    def __str__(self) -> str:
+        return f"{'+' * self.adds}{self.key}={self.text}"
+
+    def parsed(self) -> Parsed:
+        try:
+            return OverridesParser.create().parse_override(f"key={self.text}")
+        except HydraException:
+            raise InputError(f"Cannot read the value in '{self}'.") from None
+
+    @property
+    def value(self) -> Any:
+        if self.key.endswith(".path") and self.key in TEXT_KEYS and self.text:
+            return str(
+                Path(self.text).expanduser().absolute()
+            )  # a stored run finds it from anywhere
+        if self.key in TEXT_KEYS:
+            return self.text
+        if (parsed := self.parsed()).is_sweep_override():
+            raise InputError(f"'{self}' gives several values. To sweep over them, use train -m.")
+        return parsed.value()
+
+    def alternatives(self) -> list["Override"]:
+        """One override for each value of a sweep."""
+        if self.key in TEXT_KEYS:
+            whole = self.key == "out" or Path(self.text).exists()
+            texts = [self.text] if whole else self.text.split(",")
+        elif not (parsed := self.parsed()).is_sweep_override():
+            texts = [self.text]
+        elif parsed.is_discrete_sweep():
+            texts = list(itertools.islice(parsed.sweep_string_iterator(), MAX_JOBS + 1))
+        else:
+            raise InputError(f"'{self}' is continuous. Sweep over a,b,c or range(start,stop).")
+        return [Override(self.key, text, self.adds) for text in dict.fromkeys(texts)]
+
+
+def sweep(words: list[str]) -> list[tuple[list[str], list[str]]]:
+    """For each job of a sweep, all its overrides, and those that set it apart."""
+    latest = {override.key: override for override in map(Override.parse, words)}
+    axes = [override.alternatives() for override in latest.values()]
+    jobs = list(itertools.islice(itertools.product(*axes), MAX_JOBS + 1))
+    if not 0 < len(jobs) <= MAX_JOBS:
+        raise InputError(f"A sweep must have from 1 to {MAX_JOBS:,} jobs.")
+    return [
+        (
+            [str(override) for override in job],
+            [str(override) for override, axis in zip(job, axes, strict=True) if len(axis) > 1],
+        )
+        for job in jobs
+    ]

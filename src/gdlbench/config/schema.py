@@ -1,0 +1,186 @@
+"""The typed values that everything below the config layer receives."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from gdlbench.errors import InputError, unknown
+
+Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, populate_by_name=True
+    )
+
+
+class OpenSection(Section):
+    """A section whose YAML adds settings of its own, and may list the `choices` for each."""
+
+    model_config = ConfigDict(extra="allow")
+
+    about: str = ""
+    domain: str | None = None
+    choices: dict[str, list[Any]] = Field(default_factory=dict)
+
+
+class DomainConfig(Section):
+    name: str
+    target: str = Field(alias="_target_")
+    about: str = ""
+    #: The groups that each run measures, the domain's own symmetry first.
+    groups: list[str]
+    augmentations: list[str] = Field(default_factory=list)
+
+
+class DataConfig(OpenSection):
+    """Settings not declared here, and the three optional ones, go to the dataset's reader."""
+
+    target_: str = Field(alias="_target_")
+    batch_size: Annotated[int, Field(ge=2)]
+    augment: list[str] = Field(default_factory=list)
+    points: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+    pool: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+    samples: Annotated[int, Field(ge=4, le=10_000_000)] | None = None
+
+    @field_validator("augment", mode="before")
+    @classmethod
+    def listed(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+    @property
+    def options(self) -> dict[str, Any]:
+        sizes = self.model_dump(include={"points", "pool", "samples"}, exclude_none=True)
+        return sizes | (self.model_extra or {})
+
+    @property
+    def title(self) -> str:
+        return str(self.options.get("name") or Path(self.options.get("path") or self.target_).name)
+
+
+class ModelConfig(OpenSection):
+    name: str
+    claims: list[str] = Field(default_factory=list)
+    blocks: Any = None
+    invariant: Any
+    head: Any = None
+    width: Annotated[int, Field(ge=1, le=65_536)] | None = None
+    depth: Annotated[int, Field(ge=1, le=1000)] | None = None
+    heads: Count | None = None
+    dropout: Share | None = None
+
+
+class OptimConfig(Section):
+    lr: Annotated[float, Field(gt=0)]
+    weight_decay: Annotated[float, Field(ge=0)]
+    schedule: Literal["one_cycle", "exponential", "constant"]
+    decay: Annotated[float, Field(gt=0, le=1)]
+    label_smoothing: Share
+
+
+class ProtocolConfig(Section):
+    name: Literal["auto", "holdout", "kfold"]
+    seed: Seed = 0
+    split: Literal["auto", "random", "group", "scaffold"] = "auto"
+    validation: Share = 0.1
+    test: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    folds: Annotated[int, Field(ge=2)] | None = None
+    test_curve: bool = False
+
+
+class TrainerConfig(Section):
+    accelerator: Literal["auto", "cpu", "gpu"]
+    max_epochs: Count | Literal["auto"]
+    auto_steps: Count
+    keep: Literal["last", "best"]
+    precision: Literal["auto", "32-true", "bf16-mixed"]
+    threads: Count | Literal["auto"]
+    workers: Count | Literal["auto"]
+    gradient_clip_val: Annotated[float, Field(gt=0)] | None
+    checkpoint_seconds: Annotated[float, Field(ge=0)]
+
+    @field_validator("precision", mode="before")
+    @classmethod
+    def spelt_out(cls, value: Any) -> Any:
+        return {"32": "32-true", "bf16": "bf16-mixed"}.get(str(value), value)
+
+
+class LoggerConfig(Section):
+    name: Literal["wandb", "csv", "none"]
+    project: str = "gdlbench"
+    entity: str | None = None
+    tags: list[Annotated[str, Field(min_length=1, max_length=64)]] = Field(default_factory=list)
+
+
+class Config(Section):
+    domain: DomainConfig
+    data: DataConfig
+    model: ModelConfig
+    protocol: ProtocolConfig
+    optim: OptimConfig
+    trainer: TrainerConfig
+    logger: LoggerConfig
+    seed: Seed
+    seeds: Annotated[int, Field(ge=1, le=1000)]
+    out: str | None
+    #: The folders that hold the user's own code.
+    code: list[str] = Field(default_factory=list)
+
+    @classmethod
+    def parse(cls, values: Any) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(explain(error)) from None
+
+    def plain(self) -> dict[str, Any]:
+        return self.model_dump(by_alias=True, exclude_unset=True)
+
+    def updated(self, **changes: Any) -> Self:
+        """A copy with other values; a mapping changes only the keys that it names."""
+        values = self.plain()
+        for key, change in changes.items():
+            values[key] = values[key] | change if isinstance(change, dict) else change
+        return self.parse(values)
+
+    @model_validator(mode="after")
+    def names_are_known(self) -> Self:
+        for name, section in (("data", self.data), ("model", self.model)):
+            for key, choices in section.choices.items():
+                require(f"{name}.{key}", getattr(section, key, None), choices)
+        require("group in model.claims", self.model.claims, self.domain.groups)
+        require("data.augment", self.data.augment, self.domain.groups + self.domain.augmentations)
+        if self.model.heads and self.model.width and self.model.width % self.model.heads:
+            raise InputError(
+                f"model.width={self.model.width} must be a multiple of "
+                f"model.heads={self.model.heads}."
+            )
+        return self
+
+
+def require(kind: str, value: Any, choices: list[Any]) -> None:
+    for name in value if isinstance(value, list) else [value]:
+        if name not in choices:
+            raise unknown(kind, name, choices)
+
+
+def explain(error: ValidationError) -> str:
+    """A line for each key at fault, with what it should be."""
+    rules: dict[str, list[str]] = {}
+    for fault in error.errors():
+        key = ".".join(map(str, fault["loc"][:2]))
+        if fault["type"] == "missing":
+            rules[f"{key} is missing"] = []
+        elif fault["type"] == "extra_forbidden":
+            rules[f"{key} is not a setting"] = []
+        else:
+            rule = fault["msg"].removeprefix("Input should be ")
+            rules.setdefault(f"{key}={fault['input']!r} is not allowed", []).append(rule)
+    return "\n".join(
+        f"{fault}: it should be {' or '.join(rule)}." if rule else f"{fault}."
+        for fault, rule in rules.items()
+    )

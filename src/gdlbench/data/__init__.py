@@ -1,0 +1,1 @@
+"""Downloads, the cache, splits and batches. Knows no domain."""

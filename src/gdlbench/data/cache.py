@@ -1,0 +1,72 @@
+"""Prepared datasets, stored once and memory-mapped by every process that needs them."""
+
+import hashlib
+import inspect
+import json
+import logging
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock
+
+from gdlbench.blueprint import Signal
+from gdlbench.data.dataset import Dataset, Source, numbered
+from gdlbench.data.folders import visible_files
+from gdlbench.data.locations import cache_folder
+from gdlbench.storage import replacing
+
+log = logging.getLogger(__name__)
+
+
+def content_digest(paths: Iterable[Path]) -> str:
+    total = hashlib.sha256()
+    for root in paths:
+        for path in visible_files(root):
+            total.update(os.fsencode(path).removeprefix(os.fsencode(root)))
+            with path.open("rb") as file:
+                while chunk := file.read(1 << 20):
+                    total.update(chunk)
+    return total.hexdigest()
+
+
+def reader_code(opener: Callable[..., Source]) -> list[Path]:
+    """The code that prepares a dataset, so that a mended reader never meets a stale cache."""
+    own, ours = Path(inspect.getfile(opener)), Path(__file__).parent
+    beside = own.parent.glob("*.py") if own.is_relative_to(ours.parent) else [own]
+    return sorted([*beside, *ours.glob("*.py")])
+
+
+def prepare(name: str, opener: Callable[..., Source], options: dict[str, Any]) -> Path:
+    """The cache file for `opener(**options)`, made now unless it is there already."""
+    source = opener(**options)
+    key = json.dumps(
+        [opener.__name__, options, content_digest([*source.paths, *reader_code(opener)])],
+        sort_keys=True,
+    )
+    path = cache_folder() / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.pt"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                log.info("Preparing %s", name)
+                save(source.read(), path)
+    return path
+
+
+def save(dataset: Dataset, path: Path) -> None:
+    groups = {"random": numbered(dataset.signal.digests()), **dataset.groups}
+    dataset = replace(dataset, groups=groups)
+    contents = {"signal": dataset.signal.contents(), "fingerprint": dataset.digest()}
+    with replacing(path) as file:
+        torch.save(vars(dataset) | contents, file)
+
+
+@lru_cache(maxsize=4)
+def load(path: Path, kind: type[Signal]) -> Dataset:
+    contents = torch.load(path, mmap=True, weights_only=True)
+    return Dataset(**contents | {"signal": kind(**contents["signal"])})

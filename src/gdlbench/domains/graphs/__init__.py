@@ -1,0 +1,20 @@
+"""Graphs: features X and an adjacency A, on which a permutation P acts as (PX, PAPᵀ)."""
+
+from gdlbench.domains import Domain
+from gdlbench.domains.graphs import attention, coarsening, datasets, drawing, groups, layers
+from gdlbench.domains.graphs.signal import Graphs
+
+DOMAIN = Domain(
+    signal=Graphs,
+    groups={"permutation": groups.Permutation()},
+    layers={
+        "gin": layers.GIN,
+        "message_passing": layers.MessagePassing,
+        "pyg": layers.PyG,
+        "attention": attention.Attention,
+        "random_walks": attention.RandomWalks,
+        "contract": coarsening.Contract,
+    },
+    datasets={"tu": datasets.tu, "motifs": datasets.motifs},
+    draw=drawing.draw,
+)

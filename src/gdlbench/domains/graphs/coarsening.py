@@ -1,0 +1,43 @@
+"""Coarsening of a graph that does not depend on how its nodes are numbered."""
+
+import torch
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from torch import Tensor
+
+from gdlbench.blueprint import Layer
+from gdlbench.domains.graphs.signal import Graphs, reduce_rows
+
+
+def clusters(signal: Graphs) -> Tensor:
+    """Each node's cluster, numbered in the order of the graphs."""
+    source, target = signal.edges[:, signal.edges[0] != signal.edges[1]]
+    degrees, count = signal.degrees, len(signal.values)
+    colours = signal.refined(degrees, rounds=2) & 0x7FFFFFFF
+    weights = ((degrees[source] + degrees[target]) << 32) + colours[source] + colours[target]
+    lightest = torch.zeros_like(degrees).scatter_reduce(
+        0, target, weights, "amin", include_self=False
+    )
+    chosen = weights == lightest[target]
+    ends = source[chosen].cpu().numpy(), target[chosen].cpu().numpy()
+    links = coo_array((torch.ones(len(ends[0])).numpy(), ends), shape=(count, count))
+    return torch.from_numpy(connected_components(links, directed=False)[1]).to(degrees)
+
+
+class Contract(Layer):
+    """Contracts each node's lightest edge, as a step of Borůvka's algorithm does.
+
+    An edge is light if its ends have few neighbours, then by their Weisfeiler-Leman colours.
+    Weights are integers and tied edges are contracted together, so neither rounding nor a node's
+    number decides anything. Every connected graph at least halves; a ring becomes one node.
+    Merged nodes take their mean, as do parallel edges.
+    """
+
+    def forward(self, signal: Graphs) -> Graphs:
+        cluster = clusters(signal)
+        count = int(cluster.max()) + 1
+        owner = cluster.new_zeros(count).scatter(0, cluster, signal.owner)
+        edges = cluster[signal.edges]
+        between = edges[0] != edges[1]
+        values = reduce_rows(signal.values, cluster, count, "mean")
+        return Graphs.pack(values, edges[:, between], owner.bincount(), signal.edge_values[between])

@@ -1,0 +1,109 @@
+"""Equivariant layers that pass messages along edges. X is [nodes, channels]."""
+
+import inspect
+from typing import Any, get_args
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from gdlbench.blueprint import Layer, Space
+from gdlbench.blueprint.pointwise import perceptron
+from gdlbench.blueprint.signal import Reduction
+from gdlbench.domains.graphs.signal import Graphs, reduce_rows
+from gdlbench.errors import InputError, unknown
+
+
+class NeighbourSum(torch.autograd.Function):
+    """AX without a row for each edge. A is symmetric, so the gradient is the same product."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, sources: Tensor, starts: Tensor) -> Tensor:
+        ctx.save_for_backward(sources, starts)
+        rows = values.detach().contiguous()
+        return F.embedding_bag(sources, rows, starts, mode="sum", include_last_offset=True)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+        return NeighbourSum.apply(gradient, *ctx.saved_tensors), None, None
+
+
+class GIN(Layer):
+    """x_i ↦ MLP(x_i + Σ_j x_j) over the neighbours j (Xu et al. 2019, with ε = 0)."""
+
+    def __init__(self, space: Space, width: int) -> None:
+        super().__init__(space.with_width(width))
+        self.update = perceptron(space.width, width, width)
+
+    def forward(self, signal: Graphs) -> Graphs:
+        neighbours = NeighbourSum.apply(signal.values, signal.edges[0], signal.starts)
+        return signal.with_values(self.update(signal.values + neighbours))
+
+
+class MessagePassing(Layer):
+    """The general layer x_i ↦ φ(x_i, ⊕_j ψ(x_i, x_j, e_ij)) (Gilmer et al. 2017)."""
+
+    def __init__(self, space: Space, width: int, by: Reduction = "sum") -> None:
+        if by not in get_args(Reduction):
+            raise unknown("aggregation of messages", by, get_args(Reduction))
+        super().__init__(space.with_width(width))
+        self.by = by
+        # ψ is ReLU of a linear map, whose node parts are computed once for each node.
+        self.ends = nn.Linear(space.width, 2 * width)
+        self.edge = nn.Linear(space.edge_width, width, bias=False) if space.edge_width else None
+        self.update = perceptron(space.width + width, width, width)
+
+    def forward(self, signal: Graphs) -> Graphs:
+        source, target = signal.edges
+        sender, receiver = self.ends(signal.values).chunk(2, dim=1)
+        messages = sender.index_select(0, source) + receiver.index_select(0, target)
+        if self.edge is not None:
+            messages = messages + self.edge(signal.edge_values)
+        received = reduce_rows(messages.relu(), target, len(signal.values), self.by)
+        return signal.with_values(self.update(torch.cat([signal.values, received], dim=1)))
+
+
+class PyG(Layer):
+    """The convolution `torch_geometric.nn.<conv>`, with `options` for its constructor.
+
+    One that takes `edge_dim` is given the edge features. `heads` share the width between them.
+    """
+
+    def __init__(self, space: Space, conv: str, width: int, **options: Any) -> None:
+        from torch_geometric.nn import conv as library  # slow to import, and often not needed
+
+        names = [name for name in library.__all__ if name.endswith("Conv")]
+        if conv not in names:
+            raise unknown("PyG convolution", conv, names)
+        super().__init__(space)
+        maker = getattr(library, conv)
+        accepted = inspect.signature(maker).parameters
+        self.uses_edges = "edge_dim" in accepted and space.edge_width > 0
+        if self.uses_edges:
+            options["edge_dim"] = space.edge_width
+        if "concat" in accepted and options.get("concat", True):
+            width = head_width(width, options.get("heads", 1))
+        pair = torch.tensor([[0], [1]]), torch.tensor([2]), torch.ones(1, space.edge_width)
+        try:
+            # Some take a network, not two widths.
+            widths = (
+                [perceptron(space.width, width, width)]
+                if "nn" in accepted
+                else [space.width, width]
+            )
+            self.conv = maker(*widths, **options)
+            with torch.no_grad():
+                output = self.eval()(Graphs.pack(torch.ones(2, space.width), *pair))
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"Cannot use {conv} with {options}: {error}") from None
+        self.train().space = space.with_width(output.values.shape[1])
+
+    def forward(self, signal: Graphs) -> Graphs:
+        features = {"edge_attr": signal.edge_values} if self.uses_edges else {}
+        return signal.with_values(self.conv(signal.values, signal.edges, **features))
+
+
+def head_width(width: int, heads: int) -> int:
+    if width % heads:
+        raise InputError(f"The width, {width}, must be a multiple of the heads, {heads}.")
+    return width // heads

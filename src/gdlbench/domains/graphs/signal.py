@@ -1,0 +1,181 @@
+"""Undirected graphs, packed end to end."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+from torch.nn import functional as F
+
+from gdlbench.blueprint.signal import Reduction, Signal, Space
+from gdlbench.data.hashing import hash_rows, mix
+from gdlbench.errors import InputError
+
+
+def offsets(counts: Tensor) -> Tensor:
+    """[0, c₀, c₀ + c₁, …]"""
+    return F.pad(counts.cumsum(0), (1, 0))
+
+
+def reduce_rows(values: Tensor, index: Tensor, count: int, how: Reduction) -> Tensor:
+    """⊕ of the rows that share an index. An index without rows gets zeros."""
+    zeros = values.new_zeros(count, values.shape[1])
+    if how == "max":
+        spread = index[:, None].expand_as(values)
+        return zeros.scatter_reduce(0, spread, values, "amax", include_self=False)
+    total = zeros.index_add(0, index, values)
+    return total if how == "sum" else total / index.bincount(minlength=count).clamp(min=1)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Graphs(Signal):
+    """`values` is [nodes, channels]. Make one with `pack`, which derives the last two fields."""
+
+    #: [2, edges], as (source, target): each edge in both directions, sorted by target.
+    edges: Tensor
+    #: [edges, edge channels]; there may be no channels.
+    edge_values: Tensor
+    #: The number of nodes in each graph.
+    sizes: Tensor
+    #: The graph of each node.
+    owner: Tensor
+    #: Node i's incoming edges are `edges[:, starts[i] : starts[i + 1]]`.
+    starts: Tensor
+
+    @classmethod
+    def pack(
+        cls, values: Tensor, edges: Tensor, sizes: Tensor, edge_values: Tensor | None = None
+    ) -> Self:
+        """Graphs from edges in any order. An edge counts once, in whichever direction it is given.
+
+        Where one edge is given several times, its features are averaged.
+        """
+        if edge_values is None:
+            edge_values = values.new_zeros(edges.shape[1], 0)
+        count = len(values)
+        source, target = torch.cat([edges, edges.flip(0)], dim=1)
+        keys, copies = (target * count + source).unique(return_inverse=True)
+        edges = torch.stack([keys % count, keys // count])
+        edge_values = reduce_rows(edge_values.repeat(2, 1), copies, len(keys), "mean")
+        starts = offsets(edges[1].bincount(minlength=count))
+        return cls(values, edges, edge_values, sizes, torch.repeat_interleave(sizes), starts)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def space(self) -> Space:
+        return Space(self.values.shape[1], (int(self.sizes.max()),), self.edge_values.shape[1])
+
+    @cached_property
+    def first_nodes(self) -> Tensor:
+        return offsets(self.sizes)[:-1]
+
+    @property
+    def degrees(self) -> Tensor:
+        return self.starts.diff()
+
+    @property
+    def places(self) -> Tensor:
+        """Each node's number within its own graph."""
+        return (
+            torch.arange(len(self.owner), device=self.owner.device) - self.first_nodes[self.owner]
+        )
+
+    def take(self, index: Tensor) -> Self:
+        sizes = self.sizes[index]
+        owner = torch.repeat_interleave(sizes)
+        moved = (self.first_nodes[index] - offsets(sizes)[:-1])[owner]
+        nodes = torch.arange(len(owner), device=index.device) + moved
+        degrees = self.starts[nodes + 1] - self.starts[nodes]
+        starts, target = offsets(degrees), torch.repeat_interleave(degrees)
+        kept = (self.starts[nodes] - starts[:-1])[target]
+        kept += torch.arange(len(target), device=index.device)
+        edges = torch.stack([self.edges[0][kept] - moved[target], target])
+        values, edge_values = self.values.index_select(0, nodes), self.edge_values[kept]
+        return type(self)(values, edges, edge_values, sizes, owner, starts)
+
+    def reduce(self, values: Tensor, how: Reduction) -> Tensor:
+        return reduce_rows(values, self.owner, len(self), how)
+
+    def spread(self, per_sample: Tensor) -> Tensor:
+        return per_sample.index_select(0, self.owner)
+
+    def padded(self, values: Tensor, size: int) -> Tensor:
+        """Node rows as [graphs, size, channels], with zeros after each graph's last node."""
+        dense = values.new_zeros(len(self), size, values.shape[1])
+        return dense.index_put((self.owner, self.places), values)
+
+    def adjacency(self, size: int) -> Tensor:
+        """[graphs, size, size]"""
+        dense, places = self.values.new_zeros(len(self), size, size), self.places
+        dense[self.owner[self.edges[1]], places[self.edges[1]], places[self.edges[0]]] = 1
+        return dense
+
+    @classmethod
+    def flat_width(cls, space: Space) -> int:
+        return space.extent[0] * (space.extent[0] + space.width)
+
+    def flattened(self, space: Space) -> Tensor:
+        (size,), (largest,) = space.extent, self.space.extent
+        if largest > size:
+            raise InputError(f"This flat model takes graphs of up to {size} nodes, not {largest}.")
+        parts = self.adjacency(size), self.padded(self.values, size)
+        return torch.cat([part.flatten(1) for part in parts], dim=1)
+
+    def gap(self, other: Self) -> Tensor:
+        if not torch.equal(self.edges, other.edges):
+            return torch.tensor(torch.inf)
+        return super().gap(other)
+
+    def aligned_gap(self, other: Self) -> Tensor:
+        """Matches nodes by features and surroundings together, so other edges show as a gap."""
+        if not torch.equal(self.sizes, other.sizes):
+            return torch.tensor(torch.inf)
+        scale, sizes = self.values.abs().max(), self.sizes.tolist()
+        gaps = []
+        for ours, theirs in zip(
+            *(s.surroundings(scale).split(sizes) for s in (self, other)), strict=True
+        ):
+            match = linear_sum_assignment(torch.cdist(ours, theirs, p=1).nan_to_num().cpu())[1]
+            gaps.append((ours - theirs[match]).abs().max())
+        return torch.stack(gaps).max()
+
+    def surroundings(self, scale: Tensor) -> Tensor:
+        """Features, their means over 1 to 3 hops, and structure at the features' `scale`."""
+        source, target = self.edges
+        structure = [
+            self.degrees[:, None].to(self.values),
+            self.returns(6),
+            reduce_rows(self.edge_values, target, len(self.values), "mean"),
+        ]
+        hops = [torch.cat([self.values, scale * torch.cat(structure, dim=1)], dim=1)]
+        for _ in range(3):
+            hops.append(reduce_rows(hops[-1][source], target, len(self.values), "mean"))
+        return torch.cat(hops, dim=1)
+
+    def returns(self, steps: int) -> Tensor:
+        """The chance that a random walk is back at its node after 1, …, `steps` steps."""
+        with torch.autocast(self.values.device.type, enabled=False):
+            step = self.adjacency(self.space.extent[0]).to(self.edge_values.dtype)
+            walk = step = step / step.sum(2, keepdim=True).clamp(min=1)
+            diagonals = [walk.diagonal(dim1=1, dim2=2)]
+            for _ in range(steps - 1):
+                walk = walk @ step
+                diagonals.append(walk.diagonal(dim1=1, dim2=2).clone())
+        return torch.stack(diagonals, dim=2)[self.owner, self.places]
+
+    def refined(self, colours: Tensor, rounds: int, edge_colours: Tensor | int = 0) -> Tensor:
+        """Integer node colours after `rounds` of Weisfeiler-Leman refinement."""
+        source, target = self.edges
+        for _ in range(rounds):
+            colours = mix(colours.index_add(0, target, mix(colours[source] + edge_colours)))
+        return colours
+
+    def digests(self) -> list[bytes]:
+        """Equal for isomorphic graphs, and for the rare others that refinement cannot separate."""
+        colours = self.refined(hash_rows(self.values), 8, hash_rows(self.edge_values))
+        totals = torch.zeros_like(self.sizes).index_add(0, self.owner, colours)
+        return [total.tobytes() for total in totals.numpy()]

@@ -1,0 +1,24 @@
+"""Grids: an image X, on which the cyclic shift S acts as Sᵐ X (Sⁿ)ᵀ."""
+
+from gdlbench.domains import Domain
+from gdlbench.domains.grids import coarsening, datasets, drawing, groups, layers
+from gdlbench.domains.grids.signal import Images
+
+DOMAIN = Domain(
+    signal=Images,
+    groups={
+        "shift": groups.Shift(),
+        "even_shift": groups.EvenShift(),
+        "quarter_turn": groups.QuarterTurn(),
+        "mirror": groups.Mirror(),
+        "zero_shift": groups.ZeroShift(),
+    },
+    layers={
+        "convolution": layers.Convolution,
+        "polyphase": coarsening.Polyphase,
+        "blur": coarsening.Blur,
+        "stride": coarsening.Stride,
+    },
+    datasets={"idx": datasets.idx, "digits": datasets.digits},
+    draw=drawing.draw,
+)

@@ -1,0 +1,86 @@
+"""What acts on an image. These groups are small, so each lists its elements."""
+
+from abc import abstractmethod
+
+import torch
+from torch import Tensor
+
+from gdlbench.blueprint import Group
+from gdlbench.domains.grids.signal import Images
+
+
+class Listed(Group[Images]):
+    @abstractmethod
+    def elements(self, signal: Images) -> Tensor: ...
+
+    def draw(self, signal: Images) -> Tensor:
+        elements = self.elements(signal)
+        return elements[torch.randint(len(elements), (len(signal),))]
+
+
+class Shift(Listed):
+    about = "cyclic shifts"
+    relabels = True
+    step = 1
+
+    def elements(self, signal: Images) -> Tensor:
+        return torch.cartesian_prod(*(torch.arange(0, n, self.step) for n in signal.space.extent))
+
+    def act(self, elements: Tensor, signal: Images) -> Images:
+        return signal.rolled(elements)
+
+
+class EvenShift(Shift):
+    about = "cyclic shifts by even numbers of pixels"
+    step = 2
+
+
+class ZeroShift(Listed):
+    """What leaves the image is lost, so these have no inverses and form no group."""
+
+    about = "shifts of up to an eighth of the side that fill with zeros"
+    claimable = False
+    relabels = True
+
+    def elements(self, signal: Images) -> Tensor:
+        reaches = (max(1, side // 8) for side in signal.space.extent)
+        return torch.cartesian_prod(*(torch.arange(-reach, reach + 1) for reach in reaches))
+
+    def act(self, elements: Tensor, signal: Images) -> Images:
+        height, width = signal.space.extent
+        rows, columns = (
+            torch.arange(height) - elements[:, :1],
+            torch.arange(width) - elements[:, 1:],
+        )
+        inside = (rows % height == rows)[:, :, None] & (columns % width == columns)[:, None]
+        return signal.rolled(elements).map(lambda x: x * inside[..., None].to(x.device))
+
+
+class QuarterTurn(Listed):
+    about = "quarter turns (half turns, where the image is not square)"
+
+    def elements(self, signal: Images) -> Tensor:
+        height, width = signal.space.extent
+        return torch.arange(0, 4, 1 if height == width else 2)
+
+    def move(self, images: Tensor, element: int) -> Tensor:
+        return images.rot90(element, (1, 2))
+
+    def act(self, elements: Tensor, signal: Images) -> Images:
+        def each(images: Tensor) -> Tensor:
+            moved = torch.empty_like(images)
+            for element in elements.unique().tolist():
+                moved[elements == element] = self.move(images[elements == element], element)
+            return moved
+
+        return signal.map(each)
+
+
+class Mirror(QuarterTurn):
+    about = "mirrors, left to right and top to bottom"
+
+    def elements(self, signal: Images) -> Tensor:
+        return torch.arange(4)
+
+    def move(self, images: Tensor, element: int) -> Tensor:
+        return images.flip([axis for axis in (1, 2) if element & axis])

@@ -1,0 +1,71 @@
+"""Point clouds, as a dense batch."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+
+from gdlbench.blueprint.signal import Reduction, Signal, Space
+
+
+@dataclass(frozen=True, eq=False)
+class Clouds(Signal):
+    """`values` is [clouds, points, channels].
+
+    As read, the first three channels are the coordinates, and rotations act on them. Once a
+    layer has replaced the values, the coordinates live on in `positions`.
+
+    A short cloud is filled up with copies of its own points, which are False in `present`.
+    A dataset stores more points than a model sees: `shown` says how many it does see.
+    """
+
+    positions: Tensor | None = None
+    present: Tensor | None = None
+    shown: int | None = None
+
+    @property
+    def space(self) -> Space:
+        return Space(self.values.shape[2], (self.shown or self.values.shape[1],))
+
+    @property
+    def coordinates(self) -> Tensor:
+        return self.values[..., :3] if self.positions is None else self.positions
+
+    def with_values(self, values: Tensor) -> Self:
+        return replace(self, values=values, positions=self.coordinates)
+
+    def with_coordinates(self, coordinates: Tensor) -> Self:
+        if self.positions is not None:
+            return replace(self, positions=coordinates)
+        return replace(self, values=torch.cat([coordinates, self.values[..., 3:]], dim=2))
+
+    def points(self, index: Tensor) -> Self:
+        """Cloud b's points `index[b]`, in that order."""
+        clouds, size = self.values.shape[:2]
+        rows = (index + size * torch.arange(clouds, device=index.device)[:, None]).flatten()
+        return self.map(lambda t: t.flatten(0, 1).index_select(0, rows).unflatten(0, index.shape))
+
+    def presented(self, *, fresh: bool = False) -> Self:
+        """A fresh random sample of each cloud in a fresh order, or else its first points."""
+        if self.shown is None:
+            return self
+        if not fresh:
+            return replace(self.map(lambda t: t[:, : self.shown].contiguous()), shown=None)
+        keys = torch.rand(self.values.shape[:2], device=self.values.device)
+        if self.present is not None:
+            keys += self.present
+        return replace(self.points(keys.topk(self.shown).indices), shown=None)
+
+    def reduce(self, values: Tensor, how: Reduction) -> Tensor:
+        if self.present is None or how == "max":
+            return super().reduce(values, how)
+        total = (values * self.present[..., None]).sum(1)
+        return total if how == "sum" else total / self.present.sum(1, keepdim=True)
+
+    def aligned_gap(self, other: Self) -> Tensor:
+        ours, theirs = (torch.cat([s.values, s.coordinates], dim=2) for s in (self, other))
+        costs = torch.cdist(ours, theirs, p=1).nan_to_num().cpu()
+        match = torch.stack([torch.from_numpy(linear_sum_assignment(cost)[1]) for cost in costs])
+        return self.gap(other.points(match.to(ours.device)))

@@ -1,0 +1,1 @@
+"""Metrics, the symmetry audit and statistics."""

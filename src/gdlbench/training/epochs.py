@@ -1,0 +1,113 @@
+"""What happens around each epoch of a fit: seeding, scoring, choosing weights, checkpoints."""
+
+import copy
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import torch
+from pytorch_lightning import Callback
+
+from gdlbench.errors import RunError
+from gdlbench.evaluation.metrics import quick_scores
+from gdlbench.storage import replacing
+from gdlbench.training.events import Progress
+from gdlbench.training.module import Learner
+
+if TYPE_CHECKING:
+    from gdlbench.training.fit import Fit
+
+REPORT_SECONDS = 0.25
+
+
+@dataclass
+class History:
+    """With the weights and the optimiser, all that a fit needs to go on after an epoch."""
+
+    curve: list[dict[str, float]] = field(default_factory=list)
+    best_epoch: int = 0
+    best_weights: dict[str, Any] | None = None
+    #: When each command that worked on this fit began and ended its steps.
+    spans: dict[str, list[float]] = field(default_factory=dict)
+
+
+class Epochs(Callback):
+    def __init__(
+        self,
+        fit: "Fit",
+        learner: Learner,
+        score_held_out: Callable[[], dict[str, float]],
+        report: Callable[[Progress], None],
+    ) -> None:
+        self.fit, self.learner = fit, learner
+        self.score_held_out, self.report = score_held_out, report
+        self.checkpoint = fit.folder / "checkpoint.pt"
+        self.history = History()
+        if self.checkpoint.exists():
+            state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+            learner.network.load_state_dict(state["weights"])
+            learner.optimiser.load_state_dict(state["optimiser"])
+            self.history = History(**state["history"])
+            learner.steps_done = self.done * learner.steps_per_epoch
+
+    @property
+    def done(self) -> int:
+        return len(self.history.curve)
+
+    def on_train_start(self, *_: Any) -> None:
+        self.started = self.saved = self.reported = time.time()
+
+    def on_train_epoch_start(self, *_: Any) -> None:
+        torch.manual_seed(self.fit.seed_for(self.done + 1))
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        if time.time() - self.reported > REPORT_SECONDS:
+            # Only now and then, because reading a value makes a GPU wait.
+            self.require_finite(self.learner.seen[-1][0].sum().item())
+            self.tell()
+
+    def on_train_epoch_end(self, *_: Any) -> None:
+        outputs, targets = (torch.cat(part) for part in zip(*self.learner.seen, strict=True))
+        self.learner.seen.clear()
+        row = {f"train_{name}": value for name, value in quick_scores(outputs, targets).items()}
+        row = {"epoch": self.done + 1} | row | self.score_held_out()
+        self.require_finite(row["train_loss"] + row.get("validation_loss", 0))
+        self.history.curve.append(row)
+        self.choose(row)
+        self.history.spans[self.fit.session] = [self.started, time.time()]
+        overdue = time.time() - self.saved >= self.fit.config.trainer.checkpoint_seconds
+        if overdue and self.done < self.learner.epochs:
+            self.save()
+        self.tell(row)
+
+    def require_finite(self, value: float) -> None:
+        if not math.isfinite(value):
+            raise RunError(
+                f"The loss became NaN or infinite in epoch {self.done + 1} of {self.fit.name}. "
+                f"Try a lower optim.lr than {self.learner.optim.lr:g}."
+            )
+
+    def choose(self, row: dict[str, float]) -> None:
+        history = self.history
+        if self.fit.config.trainer.keep == "last" or "validation_loss" not in row:
+            history.best_epoch = self.done
+        elif row["validation_loss"] <= min(past["validation_loss"] for past in history.curve):
+            history.best_epoch = self.done
+            history.best_weights = copy.deepcopy(self.learner.network.state_dict())
+
+    def save(self) -> None:
+        state = {
+            "weights": self.learner.network.state_dict(),
+            "optimiser": self.learner.optimiser.state_dict(),
+            "history": asdict(self.history),
+        }
+        with replacing(self.checkpoint) as file:
+            torch.save(state, file)
+        self.saved = time.time()
+
+    def tell(self, row: dict[str, float] | None = None) -> None:
+        share = self.learner.steps_done / (self.learner.steps_per_epoch * self.learner.epochs)
+        self.report(Progress(self.fit.folder, share, row))
+        self.reported = time.time()

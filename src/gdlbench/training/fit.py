@@ -1,0 +1,198 @@
+"""A fit, one fold with one seed, is a function of plain values that writes only its own folder."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from pytorch_lightning import Trainer
+from pytorch_lightning.plugins.environments import LightningEnvironment
+
+from gdlbench import targets
+from gdlbench.blueprint import Blueprint, Signal
+from gdlbench.config.schema import Config
+from gdlbench.data import cache as datasets
+from gdlbench.data.batches import TrainingBatches, in_order
+from gdlbench.data.dataset import Dataset
+from gdlbench.data.splits import Split
+from gdlbench.domains import Domain, load_domain
+from gdlbench.evaluation.metrics import baseline_scores, outputs_of, quick_scores, scores
+from gdlbench.evaluation.symmetry import check_symmetry
+from gdlbench.storage import replacing, write_json
+from gdlbench.training.epochs import Epochs, History
+from gdlbench.training.events import Progress
+from gdlbench.training.hardware import keep_freed_memory
+from gdlbench.training.module import Learner
+
+STANDARDISE_SAMPLES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    config: Config
+    #: The prepared dataset's file in the cache.
+    data: Path
+    split: Split
+    fold: int
+    seed: int
+    folder: Path
+    #: Names the command that runs it, so that time between commands is not counted.
+    session: str
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def record(self) -> Path:
+        """Written last: the fit is finished if this exists."""
+        return self.folder / "fit.json"
+
+    def seed_for(self, epoch: int) -> int:
+        """Epoch 0 seeds the weights; each other its order, augmentation and dropout."""
+        return int(np.random.SeedSequence([self.seed, self.fold, epoch]).generate_state(1)[0])
+
+
+def run_fit(fit: Fit, report: Callable[[Progress], None], gpu: int = 0) -> None:
+    config = fit.config
+    targets.search([Path(folder) for folder in config.code])
+    torch.set_num_threads(int(config.trainer.threads))
+    keep_freed_memory()
+    domain = load_domain(config.domain)
+    dataset = datasets.load(fit.data, domain.signal)
+    device = torch.device(f"cuda:{gpu}" if config.trainer.accelerator == "gpu" else "cpu")
+    fit.folder.mkdir(parents=True, exist_ok=True)
+
+    torch.manual_seed(fit.seed_for(0))
+    network = domain.build(config.model, dataset.signal.space, dataset.outputs)
+    fit_scaling(network, dataset, fit.split.train)
+    history = train(fit, domain, dataset, network.to(device), report)
+    if history.best_weights:
+        network.load_state_dict(history.best_weights)
+    finish(fit, domain, dataset, network.to(device), history)
+
+
+def fit_scaling(network: Blueprint, dataset: Dataset, train: np.ndarray) -> None:
+    # A large dataset's moments are known well enough from a part of it, but not its vocabulary.
+    all_measured = len(dataset.measured) == dataset.signal.space.width
+    part = train[:: 1 + len(train) // STANDARDISE_SAMPLES] if all_measured else train
+    network.standardise.fit(in_order(dataset.signal, part), dataset.measured)
+    if not dataset.labels:
+        network.rescale.fit(dataset.targets[train])
+
+
+@cache
+def placed(dataset: Dataset, device: torch.device) -> tuple[Signal, torch.Tensor]:
+    """The dataset on the device where it fits there with room to spare, else memory-mapped."""
+    tensors = [t for t in dataset.signal.contents().values() if isinstance(t, torch.Tensor)]
+    if (
+        device.type == "cpu"
+        or sum(t.nbytes for t in tensors) > torch.cuda.mem_get_info(device)[0] / 3
+    ):
+        return dataset.signal, dataset.targets
+    return dataset.signal.to(device), dataset.targets.to(device)
+
+
+@contextmanager
+def quiet_lightning() -> Iterator[None]:
+    for name in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+        yield
+
+
+def train(
+    fit: Fit,
+    domain: Domain,
+    dataset: Dataset,
+    network: Blueprint,
+    report: Callable[[Progress], None],
+) -> History:
+    config, device = fit.config, network.output.weight.device
+    signal, labels = placed(dataset, device)
+    moves: dict[str, Any] = {**domain.groups, **domain.augmentations}
+    augmentations = [moves[name] for name in config.data.augment]
+    batches = TrainingBatches(
+        signal, labels, fit.split.train, config.data.batch_size, augmentations, device
+    )
+    watched = {"validation": fit.split.validation}
+    if config.protocol.test_curve:
+        watched["test"] = fit.split.test
+
+    def score_held_out() -> dict[str, float]:
+        row = {}
+        for part, samples in watched.items():
+            if len(samples):
+                outputs = outputs_of(network, in_order(signal, samples))
+                for name, value in quick_scores(outputs, dataset.targets[samples]).items():
+                    row[f"{part}_{name}"] = value
+        return row
+
+    learner = Learner(network, config.optim, len(batches), int(config.trainer.max_epochs))
+    epochs = Epochs(fit, learner, score_held_out, report)
+    with quiet_lightning():
+        Trainer(
+            accelerator=config.trainer.accelerator,
+            devices=[device.index] if device.type == "cuda" else 1,
+            precision=config.trainer.precision,  # type: ignore[arg-type]
+            gradient_clip_val=config.trainer.gradient_clip_val,
+            max_epochs=learner.epochs - epochs.done,
+            callbacks=[epochs],
+            plugins=[LightningEnvironment()],  # a fit is one process, also inside a Slurm job
+            logger=False,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        ).fit(learner, batches)
+    return epochs.history
+
+
+def finish(
+    fit: Fit, domain: Domain, dataset: Dataset, network: Blueprint, history: History
+) -> None:
+    """Score the chosen weights and store them."""
+    split, config = fit.split, fit.config
+    record: dict[str, Any] = {"fold": fit.fold, "seed": fit.seed, "epoch": history.best_epoch}
+    for part, samples in (("validation", split.validation), ("test", split.test)):
+        record[part] = {}
+        if len(samples):
+            outputs = outputs_of(network, in_order(dataset.signal, samples))
+            record[part] = scores(outputs, dataset.targets[samples])
+    groups = {name: domain.groups[name] for name in config.domain.groups}
+    test = torch.from_numpy(split.test)
+    record |= {
+        "baseline": baseline_scores(dataset.targets[split.train], dataset.targets[test]),
+        "symmetry": check_symmetry(
+            network, groups, config.model.claims, dataset.signal, dataset.targets, test
+        ),
+        "spans": history.spans,
+    }
+
+    with replacing(fit.folder / "weights.pt") as file:
+        torch.save(network.cpu().state_dict(), file)
+    write_table(
+        fit.folder / "curve.csv", list(history.curve[0]), [[*r.values()] for r in history.curve]
+    )
+    guesses = [outputs.argmax(1), outputs.softmax(1)] if dataset.labels else [outputs]
+    header = [
+        "sample",
+        "target",
+        "prediction",
+        *(f"p{n}" for n in range(len(dataset.labels or []))),
+    ]
+    columns = [test, dataset.targets[test], *guesses]
+    write_table(fit.folder / "predictions.csv", header, np.column_stack(columns))
+    write_json(fit.record, record)
+    (fit.folder / "checkpoint.pt").unlink(missing_ok=True)
+
+
+def write_table(path: Path, header: list[str], rows: Any) -> None:
+    with replacing(path) as file:
+        np.savetxt(file, rows, "%.9g", ",", header=",".join(header), comments="")

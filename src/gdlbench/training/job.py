@@ -1,0 +1,143 @@
+"""A job is a plan at work in its run folder."""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+
+from gdlbench.config.schema import Config
+from gdlbench.errors import InputError
+from gdlbench.storage import read_json, write_json, write_text
+from gdlbench.training.fit import Fit
+from gdlbench.training.hardware import environment, settle_trainer
+from gdlbench.training.plan import Plan
+from gdlbench.training.results import summarise
+from gdlbench.training.run_folder import FORMAT, RunFolder
+
+#: Settings that change no result, and so may change when a run resumes.
+INCIDENTAL = (
+    "out",
+    "code",
+    "logger",
+    "trainer.workers",
+    "trainer.checkpoint_seconds",
+    "data.mirrors",
+)
+
+
+def flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if f"{prefix}{key}" in INCIDENTAL or key in ("about", "choices"):
+            continue
+        if isinstance(value, dict):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def differences(stored: dict[str, Any], asked: dict[str, Any]) -> list[str]:
+    """How two run.json files differ in anything that could change a result."""
+    before, now = (
+        dict(flattened(Config.parse(run["requested"]).model_dump(by_alias=True)))
+        for run in (stored, asked)
+    )
+    changes = [
+        f"{key} was {before.get(key)!r} and is now {now.get(key)!r}"
+        if not isinstance(now.get(key), list) or len(str(now[key])) < 60
+        else f"{key} has changed"
+        for key in before | now
+        if before.get(key) != now.get(key)
+    ]
+    changes += [f"the {key} has changed" for key in ("data", "code") if stored[key] != asked[key]]
+    if not changes and stored["splits"] != asked["splits"]:
+        changes.append("the splits have changed")
+    return changes
+
+
+class Job:
+    """`fits` are all the run's fits, finished or not. `error` is the first that one of them met."""
+
+    fits: list[Fit]
+
+    def __init__(self, plan: Plan, folder: Path, name: str, started: float) -> None:
+        self.plan, self.name, self.started = plan, name, started
+        self.run = RunFolder(folder)
+        self.error: BaseException | None = None
+        splits = hashlib.sha256(repr([split.plain() for split in plan.splits]).encode())
+        self.identity = {
+            "format": FORMAT,
+            "requested": plan.requested.plain(),
+            "data": plan.dataset.fingerprint,
+            "splits": splits.hexdigest()[:16],
+            "code": {n: hashlib.sha256(p.read_bytes()).hexdigest() for n, p in plan.code.items()},
+        }
+
+    @property
+    def pending(self) -> list[Fit]:
+        return [fit for fit in self.fits if not fit.record.exists()]
+
+    def check(self) -> None:
+        """Refuse a folder that holds anything but this very run."""
+        folder = self.run.path
+        if (folder / "run.json").exists():
+            if changes := differences(self.run.json("run.json"), self.identity):
+                listed = "".join(f"\n  {change}" for change in changes[:8])
+                raise InputError(f"{folder} holds another run:{listed}\nChoose another out.")
+        elif folder.exists() and (folder.is_file() or any(folder.glob("[!.]*"))):
+            raise InputError(f"{folder} is not empty, and is not a run folder. Choose another out.")
+
+    @contextmanager
+    def claimed(self, fits_in_command: int) -> Iterator[None]:
+        """Hold the folder, filled in anew or to be resumed."""
+        folder = self.run.path
+        hardware = settle_trainer(self.plan.config.trainer, fits_in_command)
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(folder / ".lock").acquire(timeout=3)
+        except Timeout:
+            raise InputError(f"Another command is at work in {folder}.") from None
+        with held:
+            self.check()
+            if not (folder / "config.yaml").exists():
+                self.write_header(self.plan.config.updated(trainer=hardware))
+            # Threads and precision are the stored ones, whatever this machine would choose.
+            stored = self.run.config.trainer.model_dump(include=set(hardware))
+            self.config = self.plan.config.updated(trainer=stored)
+            seeds = range(self.config.seed, self.config.seed + self.config.seeds)
+            self.fits = [
+                Fit(
+                    self.config,
+                    self.plan.data,
+                    split,
+                    fold,
+                    seed,
+                    self.run.fit_folder(fold, seed),
+                    repr(self.started),
+                )
+                for seed in seeds
+                for fold, split in enumerate(self.plan.splits)
+            ]
+            yield
+
+    def write_header(self, config: Config) -> None:
+        folder, plan = self.run.path, self.plan
+        write_json(folder / "run.json", self.identity | environment(config.trainer))
+        write_json(folder / "data.json", plan.describe_data())
+        write_json(folder / "splits.json", [split.plain() for split in plan.splits], indent=None)
+        for name, source in plan.code.items():
+            (folder / "code" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / "code" / name)
+        text = yaml.safe_dump(config.plain(), sort_keys=False, allow_unicode=True)
+        write_text(folder / "config.yaml", text)
+
+    def finish(self) -> None:
+        records = [read_json(fit.record) for fit in self.fits]
+        elapsed = time.time() - self.started
+        results = summarise(records, self.plan.parameters, repr(self.started), elapsed)
+        write_json(self.run.path / "results.json", results)

@@ -1,0 +1,60 @@
+"""From the records of a run's fits to its results.json."""
+
+from collections import defaultdict
+from statistics import fmean
+from typing import Any
+
+from gdlbench.training.run_folder import FORMAT
+
+Record = dict[str, Any]
+
+
+def means(scores: list[dict[str, float]]) -> dict[str, float]:
+    """Each score's mean over the fits in which it is defined."""
+    names = dict.fromkeys(name for score in scores for name in score)
+    return {name: fmean(score[name] for score in scores if name in score) for name in names}
+
+
+def pooled_symmetry(checks: list[Record]) -> Record:
+    flips = [check["flip_rate"] for check in checks if check["flip_rate"] is not None]
+    return {
+        "claimed": checks[0]["claimed"],
+        "holds": all(check["holds"] for check in checks),
+        "max_error": max(check["max_error"] for check in checks),
+        "flip_rate": fmean(flips) if flips else None,
+        "plain": means([check["plain"] for check in checks]),
+        "moved": means([check["moved"] for check in checks]),
+    }
+
+
+def training_seconds(records: list[Record]) -> float:
+    """From the first step to the last, summed over the commands that worked on the run."""
+    moments = defaultdict(list)
+    for record in records:
+        for session, span in record["spans"].items():
+            moments[session] += span
+    return sum(max(times) - min(times) for times in moments.values())
+
+
+def summarise(records: list[Record], parameters: int, session: str, elapsed: float) -> Record:
+    earlier = [
+        {"spans": {name: span for name, span in record["spans"].items() if name != session}}
+        for record in records
+    ]
+    return {
+        "format": FORMAT,
+        "parameters": parameters,
+        **{key: means([r[key] for r in records]) for key in ("validation", "test", "baseline")},
+        "fits": [
+            {key: record[key] for key in ("fold", "seed", "epoch", "validation", "test")}
+            for record in records
+        ],
+        "seconds": {
+            "train": training_seconds(records),
+            "total": elapsed + training_seconds(earlier),
+        },
+        "symmetry": {
+            name: pooled_symmetry([record["symmetry"][name] for record in records])
+            for name in records[0]["symmetry"]
+        },
+    }

@@ -1,0 +1,84 @@
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+REAL_DATA = Path(os.environ.get("GDLBENCH_DATA") or "no real data").absolute()
+os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """No test sees the user's datasets, cache or W&B account, or can reach W&B's server."""
+    home = tmp_path_factory.mktemp("home")
+    for name in [name for name in os.environ if name.startswith("WANDB_")]:
+        del os.environ[name]
+    os.environ.update(
+        GDLBENCH_DATA=str(home / "data"),
+        GDLBENCH_CACHE=str(home / "cache"),
+        NETRC=str(home / "netrc"),
+        WANDB_CONFIG_DIR=str(home / "wandb"),
+        WANDB_CACHE_DIR=str(home / "wandb"),
+        WANDB_DATA_DIR=str(home / "wandb"),
+        WANDB_BASE_URL="http://127.0.0.1:9",
+        WANDB_ERROR_REPORTING="false",
+    )
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def real_data(monkeypatch):
+    """`real_data("MUTAG")` gives that folder of $GDLBENCH_DATA, or skips the test."""
+
+    def find(name):
+        if not (REAL_DATA / name).exists():
+            pytest.skip(f"$GDLBENCH_DATA does not hold {name}")
+        monkeypatch.setenv("GDLBENCH_DATA", str(REAL_DATA))
+        return REAL_DATA / name
+
+    return find
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """The real command line, within this process so that torch is imported once."""
+    from gdlbench.cli.main import main
+
+    def run(*words):
+        capsys.readouterr()
+        status = main([str(word) for word in words])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def cli_process():
+    """The real command line, as a process of its own."""
+
+    def run(*words, **environment):
+        command = [sys.executable, "-m", "gdlbench", *map(str, words)]
+        done = subprocess.run(
+            command,
+            capture_output=True,
+            text=True,
+            stdin=subprocess.DEVNULL,
+            env=os.environ | environment,
+        )
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    return run
