@@ -9,3 +9,5 @@ domain:
   about: point clouds, whose points have no order
   groups: [permutation, rotation_z, rotation]
   augmentations: [stretch]
+  advice:
+    rotation: "If your shapes are not upright: data.augment=rotation"

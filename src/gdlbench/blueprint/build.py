@@ -86,4 +86,5 @@ def construct(
     layer = maker(space, **options)
     if not isinstance(layer, Layer):
         raise InputError(f"{name} must be a gdlbench.blueprint.Layer, not {type(layer).__name__}.")
+    layer.alias = name
     return layer

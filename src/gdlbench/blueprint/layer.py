@@ -11,6 +11,9 @@ from gdlbench.blueprint.signal import Signal, Space
 class Layer(nn.Module):
     """The identity, and the base of every layer. `self.space` describes the output."""
 
+    #: The name by which a model's YAML asked for it.
+    alias = ""
+
     def __init__(self, space: Space) -> None:
         super().__init__()
         self.space = space

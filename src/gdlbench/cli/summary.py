@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from statistics import stdev
-from typing import Any
 
 from gdlbench.cli.console import print_table, shown
 from gdlbench.training.run_folder import RunFolder
@@ -26,13 +25,16 @@ def score_text(metric: str, value: float | None) -> str:
     return f"{value:.4g}" if metric in ("rmse", "mae") else f"{value:.3f}"
 
 
-def symmetry_text(check: dict[str, Any], metric: str) -> str:
+def symmetry_text(run: RunFolder, group: str) -> str:
+    check, metric = run.results["symmetry"][group], run.metric
     error = f"error {check['max_error']:.0e}"
     if check["holds"]:
         return f"{'holds' if check['claimed'] else 'not claimed, but holds'}, {error}"
     plain, moved = (score_text(metric, check[key][metric]) for key in ("plain", "moved"))
     verdict = "CLAIM REFUTED" if check["claimed"] else "not claimed"
-    return f"{verdict}, {error}; moving a part of the test set takes it from {plain} to {moved}"
+    advice = None if group in run.config.data.augment else run.config.domain.advice.get(group)
+    text = f"{verdict}, {error}; {SCORE_NAMES[metric]} {plain} to {moved} when moved"
+    return f"{text}. {advice}" if advice else text
 
 
 def print_summary(run: RunFolder, note: str = "") -> None:
@@ -54,7 +56,7 @@ def print_summary(run: RunFolder, note: str = "") -> None:
         ("validation", score_text(metric, results["validation"].get(metric))),
         ("parameters", f"{results['parameters']:,}"),
         ("time", "{train:.1f} s of training, {total:.1f} s in all".format(**results["seconds"])),
-        *((name, symmetry_text(check, metric)) for name, check in results["symmetry"].items()),
+        *((group, symmetry_text(run, group)) for group in results["symmetry"]),
         ("run folder", shown(run.path)),
     ]
     if note:

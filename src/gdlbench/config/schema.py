@@ -35,6 +35,8 @@ class DomainConfig(Section):
     #: The groups that each run measures, the domain's own symmetry first.
     groups: list[str]
     augmentations: list[str] = Field(default_factory=list)
+    #: What a summary suggests for a model that a group throws off, by group.
+    advice: dict[str, str] = Field(default_factory=dict)
 
 
 class DataConfig(OpenSection):

@@ -33,7 +33,7 @@ INCIDENTAL = (
 
 def flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
-        if f"{prefix}{key}" in INCIDENTAL or key in ("about", "choices"):
+        if f"{prefix}{key}" in INCIDENTAL or key in ("about", "choices", "advice"):
             continue
         if isinstance(value, dict):
             yield from flattened(value, f"{prefix}{key}.")
@@ -129,6 +129,7 @@ class Job:
         folder, plan = self.run.path, self.plan
         write_json(folder / "run.json", self.identity | environment(config.trainer))
         write_json(folder / "data.json", plan.describe_data())
+        write_json(folder / "model.json", plan.stages)
         write_json(folder / "splits.json", [split.plain() for split in plan.splits], indent=None)
         for name, source in plan.code.items():
             (folder / "code" / name).parent.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gdlbench import targets
+from gdlbench.blueprint.stages import stages
 from gdlbench.config.schema import Config
 from gdlbench.data import cache
 from gdlbench.data.batches import batch_count
@@ -29,6 +30,8 @@ class Plan:
     dataset: Dataset
     splits: list[Split]
     parameters: int
+    #: The model's E, θ, P and I, with the size of the signal after each.
+    stages: list[dict[str, Any]]
     #: The user's own modules that the run imports, by their path under their folder.
     code: dict[str, Path]
 
@@ -89,7 +92,10 @@ def make_plans(configs: list[Config]) -> list[Plan]:
         settled = config.updated(
             protocol=protocol.model_dump(), trainer={"max_epochs": epochs(config, splits[0])}
         )
-        plans.append(Plan(config, settled, path, dataset, splits, parameters, own_code(config)))
+        layers = [stage.plain() for stage in stages(network)]
+        plans.append(
+            Plan(config, settled, path, dataset, splits, parameters, layers, own_code(config))
+        )
     return plans
 
 
