@@ -28,6 +28,7 @@ def common_layers(kind: type[Signal]) -> Layers:
         "norm_relu": pointwise.norm_relu,
         "gelu": pointwise.gelu,
         "dropout": pointwise.dropout,
+        "ones": pointwise.Ones,
         "aggregate": aggregation.Aggregate,
         "mix": aggregation.Mix,
         "flatten": partial(aggregation.Flatten, kind=kind),

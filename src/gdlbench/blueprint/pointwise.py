@@ -51,3 +51,13 @@ def gelu(space: Space) -> Layer:
 
 def dropout(space: Space, rate: float) -> Layer:
     return Pointwise(space, nn.Dropout(rate))
+
+
+class Ones(Layer):
+    """Forgets the channels. Summed, what is left is the size of the domain."""
+
+    def __init__(self, space: Space) -> None:
+        super().__init__(space.with_width(1))
+
+    def forward(self, signal: Signal) -> Signal:
+        return signal.with_values(signal.values.new_ones(*signal.values.shape[:-1], 1))
