@@ -28,7 +28,10 @@ protocol:
   seed: 0
   split: auto
   validation: 0.1
+  fraction: 1.0 # of each training part; an epoch goes through it 1/fraction times
+  fold: null # run this fold alone
   test_curve: false
+  optimistic: false # add the score of Xu et al. 2019, whose epoch is picked on test data
 
 trainer:
   max_epochs: auto # as many as make auto_steps
@@ -36,6 +39,7 @@ trainer:
   keep: last # or best, by validation loss
   precision: auto
   threads: auto
-  workers: auto
+  workers: auto # fits side by side
+  devices: 1 # processes that share one fit
   gradient_clip_val: null
   checkpoint_seconds: 10

@@ -8,3 +8,4 @@ domain:
   _target_: graphs
   about: graphs, whose nodes have no order
   groups: [permutation]
+  baselines: [structure_blind, size_only]

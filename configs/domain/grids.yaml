@@ -8,3 +8,4 @@ domain:
   _target_: grids
   about: images, which mean the same when shifted
   groups: [shift, even_shift, quarter_turn, mirror, zero_shift]
+  dimension: data.size

@@ -9,5 +9,6 @@ domain:
   about: point clouds, whose points have no order
   groups: [permutation, rotation_z, rotation]
   augmentations: [stretch]
+  dimension: data.points
   advice:
     rotation: "If your shapes are not upright: data.augment=rotation"

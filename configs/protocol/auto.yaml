@@ -2,3 +2,4 @@
 name: auto
 test: 0.2
 folds: null # a number asks for k-fold
+repeats: 1

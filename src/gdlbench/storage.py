@@ -1,13 +1,21 @@
 """Writes that either finish or leave the old file alone."""
 
 import json
+import math
 import os
+import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from gdlbench.errors import RunError
+
+
+def slug(text: str) -> str:
+    """A name for a folder that is valid on every system."""
+    return re.sub(r"[^A-Za-z0-9_.]+", "-", text)[:60].strip("-.")
 
 
 @contextmanager
@@ -28,13 +36,30 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
+def remove_partial(folder: Path) -> None:
+    """Clear away what killed writers have left. The caller must hold the folder."""
+    for path in list(folder.rglob(".*.partial")):
+        path.unlink(missing_ok=True)
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as file:
-        file.write(text.encode())
+        file.write(text.encode(errors="backslashreplace"))
+
+
+def finite(value: Any) -> Any:
+    """JSON has neither infinity nor NaN, so they become the largest number and null."""
+    if isinstance(value, dict):
+        return {key: finite(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [finite(part) for part in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else math.copysign(sys.float_info.max, value)
+    return value
 
 
 def write_json(path: Path, value: object, indent: int | None = 2) -> None:
-    write_text(path, json.dumps(value, indent=indent, ensure_ascii=False) + "\n")
+    write_text(path, json.dumps(finite(value), indent=indent, ensure_ascii=False) + "\n")
 
 
 def read_json(path: Path) -> Any:

@@ -1,6 +1,5 @@
 """What the commands that train have in common: a folder, a progress bar, failures, resuming."""
 
-import re
 import sys
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,10 +11,14 @@ from gdlbench import IMPORTED_AT
 from gdlbench.cli.console import command_line, progress_bar, shown
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError, Interrupted, RunError
+from gdlbench.storage import slug
 from gdlbench.training.run_folder import new_folder
 
 if TYPE_CHECKING:
     from gdlbench.training.runner import Runner
+
+#: The files that mark a folder as one run's or one study's.
+HEADERS = ("run.json", "study.json")
 
 
 @contextmanager
@@ -36,10 +39,9 @@ def output_folder(words: Sequence[str], out: str | None, *label: str) -> Iterato
 
 def subfolders(folder: Path, names: Sequence[str]) -> list[Path]:
     """A numbered folder for each job, with a name that is valid on every system."""
-    slugs = (re.sub(r"[^A-Za-z0-9_.]+", "-", name)[:60].strip("-.") for name in names)
-    folders = [folder / f"{number}-{slug}".rstrip("-") for number, slug in enumerate(slugs)]
+    folders = [folder / f"{number}-{slug(name)}".rstrip("-") for number, name in enumerate(names)]
     strangers = [p for p in folder.glob("*/run.json") if p.parent not in folders]
-    if strangers or (folder / "run.json").exists() or folder.is_file():
+    if strangers or folder.is_file() or any((folder / n).exists() for n in HEADERS):
         raise InputError(f"{folder} holds the runs of another command. Choose another out.")
     return folders
 
@@ -55,14 +57,17 @@ def run_jobs(
 
 
 def raise_failures(runner: "Runner") -> None:
+    raise_errors({job.name: job.error for job in runner.jobs if job.error}, len(runner.jobs))
+
+
+def raise_errors(errors: Mapping[str, BaseException], jobs: int) -> None:
     """End with an error that lists each job that failed, if any did."""
-    errors = {job.name: job.error for job in runner.jobs if job.error}
     for error in errors.values():
         if not isinstance(error, InputError | RunError | OSError):
             traceback.print_exception(error, file=sys.stderr)  # a fault in code needs its place
-    if len(runner.jobs) == 1 and errors:
+    if jobs == 1 and errors:
         (error,) = errors.values()
         raise error if isinstance(error, InputError) else RunError(str(error))
     if errors:
         listed = "".join(f"\n  {name}: {error}" for name, error in errors.items())
-        raise RunError(f"{len(errors)} of {len(runner.jobs)} jobs failed:{listed}")
+        raise RunError(f"{len(errors)} of {jobs} jobs failed:{listed}")

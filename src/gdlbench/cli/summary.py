@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from statistics import stdev
+from typing import Any
 
 from gdlbench.cli.console import print_table, shown
 from gdlbench.training.run_folder import RunFolder
@@ -25,6 +26,22 @@ def score_text(metric: str, value: float | None) -> str:
     return f"{value:.4g}" if metric in ("rmse", "mae") else f"{value:.3f}"
 
 
+def interval_text(metric: str, low: float, high: float) -> str:
+    return f"{score_text(metric, low)} to {score_text(metric, high)}"
+
+
+def tested_text(run: RunFolder, metric: str) -> str:
+    """A test score, with its interval."""
+    bounds = run.results.get("intervals", {}).get("test", {}).get(metric)
+    score = score_text(metric, run.results["test"][metric])
+    return f"{score} ({interval_text(metric, *bounds)})" if bounds else score
+
+
+def optimistic_text(metric: str, found: dict[str, Any]) -> str:
+    spread = f" ± {score_text(metric, found['deviation'])}" if found["deviation"] else ""
+    return score_text(metric, found[metric]) + spread
+
+
 def symmetry_text(run: RunFolder, group: str) -> str:
     check, metric = run.results["symmetry"][group], run.metric
     error = f"error {check['max_error']:.0e}"
@@ -40,16 +57,16 @@ def symmetry_text(run: RunFolder, group: str) -> str:
 def print_summary(run: RunFolder, note: str = "") -> None:
     results, data, metric = run.results, run.data, run.metric
     fits = [fit["test"][metric] for fit in results["fits"]]
-    headline = score_text(metric, results["test"][metric])
+    headline = tested_text(run, metric)
     if len(fits) > 1:
-        headline += f" (standard deviation {score_text(metric, stdev(fits))} over {len(fits)} fits)"
+        headline += f", standard deviation {score_text(metric, stdev(fits))} over {len(fits)} fits"
     trivial = "majority class" if data["labels"] else "training mean"
     rows = [
         (f"test {SCORE_NAMES[metric]}", headline),
         ("protocol", f"{data['protocol']}, {data['test_samples']:,} test samples"),
         (trivial, score_text(metric, results["baseline"][metric])),
         *(
-            (title, score_text(name, results["test"][name]))
+            (title, tested_text(run, name))
             for name, title in SCORE_NAMES.items()
             if name != metric and name in results["test"]
         ),
@@ -59,6 +76,11 @@ def print_summary(run: RunFolder, note: str = "") -> None:
         *((group, symmetry_text(run, group)) for group in results["symmetry"]),
         ("run folder", shown(run.path)),
     ]
+    if "intervals" in results:
+        rows.insert(2, ("intervals", f"95%, {results['intervals']['method']}"))
+    if "optimistic" in results:
+        score = optimistic_text(metric, results["optimistic"])
+        rows.insert(1, ("optimistic", f"{score}, the epoch picked on test data (Xu et al. 2019)"))
     if note:
         rows.append(("W&B", f"offline; to upload: {note}" if " " in note else note))
     print(f"{run.config.model.name} on {data['name']}")
@@ -85,13 +107,13 @@ def print_ranking(runs: Mapping[str, RunFolder]) -> None:
         )
         print(f"{first.data['name']}, {first.data['protocol']}, {order}")
         print_table(
-            [("#", "job", "validation", "test", "parameters", "seconds", "folder")]
+            [("#", "job", "validation", "test (95% interval)", "parameters", "seconds", "folder")]
             + [
                 (
                     str(rank) if ranked else "-",
                     name,
                     score_text(metric, run.results["validation"].get(metric)),
-                    score_text(metric, run.results["test"][metric]),
+                    tested_text(run, metric),
                     f"{run.results['parameters']:,}",
                     f"{run.results['seconds']['train']:.1f}",
                     run.path.name,

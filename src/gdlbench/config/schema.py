@@ -37,6 +37,10 @@ class DomainConfig(Section):
     augmentations: list[str] = Field(default_factory=list)
     #: What a summary suggests for a model that a group throws off, by group.
     advice: dict[str, str] = Field(default_factory=dict)
+    #: The models that `compare` adds to the MLPs.
+    baselines: list[str] = Field(default_factory=list)
+    #: The setting that `compare sizes=…` varies.
+    dimension: str | None = None
 
 
 class DataConfig(OpenSection):
@@ -85,13 +89,25 @@ class OptimConfig(Section):
 
 
 class ProtocolConfig(Section):
-    name: Literal["auto", "holdout", "kfold"]
+    name: Literal["auto", "holdout", "kfold", "file"]
     seed: Seed = 0
     split: Literal["auto", "random", "group", "scaffold"] = "auto"
     validation: Share = 0.1
     test: Annotated[float, Field(gt=0, lt=1)] = 0.2
     folds: Annotated[int, Field(ge=2)] | None = None
+    repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    path: str | None = None
+    #: The one fold to run; all of them if None.
+    fold: Annotated[int, Field(ge=0)] | None = None
+    #: The share of each training part that is used.
+    fraction: Annotated[float, Field(ge=1e-4, le=1)] = 1.0
     test_curve: bool = False
+    optimistic: bool = False
+
+    @property
+    def passes(self) -> int:
+        """How often an epoch goes through a fraction, to take as many steps as on all the data."""
+        return round(1 / self.fraction)
 
 
 class TrainerConfig(Section):
@@ -104,6 +120,10 @@ class TrainerConfig(Section):
     workers: Count | Literal["auto"]
     gradient_clip_val: Annotated[float, Field(gt=0)] | None
     checkpoint_seconds: Annotated[float, Field(ge=0)]
+    #: The processes that share each fit, through DDP.
+    devices: Annotated[int, Field(ge=1, le=1024)] | Literal["auto"] = 1
+    #: The command's overrides for Hydra's launcher, if its fits run on a cluster.
+    launcher: list[str] = Field(default_factory=list)
 
     @field_validator("precision", mode="before")
     @classmethod
@@ -116,6 +136,11 @@ class LoggerConfig(Section):
     project: str = "gdlbench"
     entity: str | None = None
     tags: list[Annotated[str, Field(min_length=1, max_length=64)]] = Field(default_factory=list)
+
+
+class Recipe(Section):
+    lr: Annotated[float, Field(gt=0)]
+    epochs: Count
 
 
 class Config(Section):
@@ -131,6 +156,8 @@ class Config(Section):
     out: str | None
     #: The folders that hold the user's own code.
     code: list[str] = Field(default_factory=list)
+    #: What `compare` chose for each fold, in place of optim.lr and trainer.max_epochs.
+    recipes: list[Recipe] = Field(default_factory=list)
 
     @classmethod
     def parse(cls, values: Any) -> Self:
@@ -148,6 +175,9 @@ class Config(Section):
         for key, change in changes.items():
             values[key] = values[key] | change if isinstance(change, dict) else change
         return self.parse(values)
+
+    def following(self, recipe: Recipe) -> Self:
+        return self.updated(optim={"lr": recipe.lr}, trainer={"max_epochs": recipe.epochs})
 
     @model_validator(mode="after")
     def names_are_known(self) -> Self:

@@ -1,6 +1,10 @@
 """Which samples train, validate and test in each fold. Only `protocol.seed` moves them."""
 
-from dataclasses import dataclass
+import json
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -10,6 +14,7 @@ from gdlbench.config.schema import ProtocolConfig
 from gdlbench.data.dataset import PARTS, Dataset
 from gdlbench.errors import InputError, unknown
 
+log = logging.getLogger(__name__)
 FEW_SAMPLES = 2000
 FOLDS = 10
 
@@ -29,7 +34,7 @@ def settle_protocol(protocol: ProtocolConfig, dataset: Dataset) -> ProtocolConfi
     name, split = protocol.name, protocol.split
     if name == "auto":
         few = not dataset.parts and len(dataset) < FEW_SAMPLES
-        name = "kfold" if protocol.folds or few else "holdout"
+        name = "kfold" if protocol.folds or protocol.repeats > 1 or few else "holdout"
     if split == "auto":
         split = next(way for way in ("group", "scaffold", "random") if way in dataset.groups)
     if split not in dataset.groups:
@@ -45,9 +50,9 @@ def units(dataset: Dataset, way: str) -> np.ndarray:
     return connected_components(links, directed=False)[1][same]
 
 
-def strata(dataset: Dataset) -> np.ndarray:
+def strata(dataset: Dataset, samples: np.ndarray | slice = slice(None)) -> np.ndarray:
     """Each sample's class or, in a regression, its quintile."""
-    targets = dataset.targets.numpy()
+    targets = dataset.targets.numpy()[samples]
     return targets if dataset.labels else targets.argsort().argsort() * 5 // len(targets)
 
 
@@ -86,29 +91,90 @@ def make_splits(dataset: Dataset, protocol: ProtocolConfig) -> list[Split]:
             return samples[:0]
         return samples[deal(unit[samples], stratum[samples], [1 - share, share], random) == 1]
 
-    given = everything[:0]
-    if protocol.folds:
+    def completed(
+        test: np.ndarray, train: np.ndarray = everything, validation: np.ndarray | None = None
+    ) -> Split:
+        rest = np.setdiff1d(train, test)
+        validation = set_aside(rest, protocol.validation) if validation is None else validation
+        return Split(np.setdiff1d(rest, validation), validation, test)
+
+    if protocol.name == "file":
+        splits = [completed(**fold) for fold in read_folds(protocol.path, len(dataset))]
+        report_twins(splits, dataset)
+    elif protocol.folds:
         if protocol.folds > (distinct := len(np.unique(unit))):
             raise InputError(
                 f"{protocol.folds} folds need as many distinct samples or groups, but there are "
                 f"{distinct}. Lower protocol.folds, or use protocol=holdout."
             )
-        fold = deal(unit, stratum, [1 / protocol.folds] * protocol.folds, random)
-        tests = [everything[fold == number] for number in range(protocol.folds)]
+        splits = []
+        for _ in range(protocol.repeats):
+            fold = deal(unit, stratum, [1 / protocol.folds] * protocol.folds, random)
+            splits += [completed(everything[fold == number]) for number in range(protocol.folds)]
     elif dataset.parts:
-        parts = np.array(dataset.parts)
-        tests, given = [everything[parts == "test"]], everything[parts == "validation"]
+        test, given = (everything[np.array(dataset.parts) == p] for p in ("test", "validation"))
+        splits = [completed(test, validation=given if len(given) else None)]
     else:
-        tests = [set_aside(everything, protocol.test)]
+        splits = [completed(set_aside(everything, protocol.test))]
 
-    splits = []
-    for test in tests:
-        rest = np.setdiff1d(everything, test)
-        validation = given if len(given) else set_aside(rest, protocol.validation)
-        splits.append(Split(np.setdiff1d(rest, validation), validation, test))
     if any(len(split.train) < 2 or not len(split.test) for split in splits):
         raise InputError(
             f"These {len(dataset)} samples are too few to split: each fold needs two to train on "
             "and one to test. Add data, or change protocol.folds or protocol.test."
         )
+    if protocol.fold is not None and protocol.fold >= len(splits):
+        raise unknown("protocol.fold", protocol.fold, range(len(splits)))
+    if protocol.fraction < 1:
+        splits = [
+            replace(split, train=part_of(split.train, dataset, protocol, fold))
+            for fold, split in enumerate(splits)
+        ]
     return splits
+
+
+def part_of(train: np.ndarray, dataset: Dataset, protocol: ProtocolConfig, fold: int) -> np.ndarray:
+    """The start of one order in which each stratum is evenly spread, so that parts are nested."""
+    shuffled = np.random.default_rng([protocol.seed, fold]).permutation(train)
+    stratum, place = strata(dataset, shuffled), np.empty(len(train))
+    for members in (stratum == number for number in np.unique(stratum)):
+        place[members] = np.linspace(0, 1, members.sum(), endpoint=False)
+    count = round(protocol.fraction * len(train))
+    if count < 2:
+        raise InputError(
+            f"A fraction of {protocol.fraction:g} leaves {count} of {len(train)} training samples. "
+            "Training needs two."
+        )
+    return np.sort(shuffled[place.argsort(kind="stable")[:count]])
+
+
+def read_folds(path: str | None, samples: int) -> list[dict[str, np.ndarray]]:
+    """The folds of a file laid out like a run's splits.json. Validation parts are optional."""
+    layout = '[{"train": [0, 1, …], "validation": […], "test": […]}, …]'
+    if not path:
+        raise InputError(f"protocol=file needs protocol.path, a JSON file of {layout}.")
+    try:
+        contents: Any = json.loads(Path(path).read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"protocol.path: cannot read {path} as JSON: {error}.") from None
+    folds = contents if isinstance(contents, list) and contents else [contents]
+    for number, fold in enumerate(folds):
+        where = f"{path}, fold {number}"
+        if not isinstance(fold, dict) or not {"train", "test"} <= fold.keys() <= {*PARTS}:
+            raise InputError(f"{where}: the layout must be {layout}.")
+        for part, members in fold.items():
+            if not isinstance(members, list) or not all(
+                type(sample) is int and 0 <= sample < samples for sample in members
+            ):
+                raise InputError(f"{where}: {part} must list samples from 0 to {samples - 1}.")
+        listed, counts = np.unique([n for part in fold.values() for n in part], return_counts=True)
+        if len(twice := listed[counts > 1]):
+            raise InputError(f"{where}: sample {twice[0]} is listed twice. Parts cannot overlap.")
+        if len(fold["train"]) < 2 or not fold["test"]:
+            raise InputError(f"{where}: a fold needs two samples to train on and one to test.")
+    return [{part: np.array(members, int) for part, members in fold.items()} for fold in folds]
+
+
+def report_twins(splits: list[Split], dataset: Dataset) -> None:
+    same = dataset.groups["random"].numpy()
+    if twins := sum(np.isin(same[split.test], same[split.train]).sum() for split in splits):
+        log.warning("In these splits, %d test samples are identical to a training sample.", twins)

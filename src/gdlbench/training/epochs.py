@@ -2,6 +2,7 @@
 
 import copy
 import math
+import pickle
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -15,11 +16,16 @@ from gdlbench.evaluation.metrics import quick_scores
 from gdlbench.storage import replacing
 from gdlbench.training.events import Progress
 from gdlbench.training.module import Learner
+from gdlbench.training.team import Member
 
 if TYPE_CHECKING:
     from gdlbench.training.fit import Fit
 
 REPORT_SECONDS = 0.25
+
+
+class Diverged(RunError):
+    """The loss is no longer a number."""
 
 
 @dataclass
@@ -40,13 +46,19 @@ class Epochs(Callback):
         learner: Learner,
         score_held_out: Callable[[], dict[str, float]],
         report: Callable[[Progress], None],
+        member: Member,
     ) -> None:
-        self.fit, self.learner = fit, learner
+        self.fit, self.learner, self.member = fit, learner, member
         self.score_held_out, self.report = score_held_out, report
         self.checkpoint = fit.folder / "checkpoint.pt"
         self.history = History()
         if self.checkpoint.exists():
-            state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+            try:
+                state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+            except (OSError, EOFError, RuntimeError, pickle.UnpicklingError):
+                raise RunError(
+                    f"{self.checkpoint} is damaged. Delete it, and this fit starts again."
+                ) from None
             learner.network.load_state_dict(state["weights"])
             learner.optimiser.load_state_dict(state["optimiser"])
             self.history = History(**state["history"])
@@ -69,7 +81,9 @@ class Epochs(Callback):
             self.tell()
 
     def on_train_epoch_end(self, *_: Any) -> None:
-        outputs, targets = (torch.cat(part) for part in zip(*self.learner.seen, strict=True))
+        outputs, targets = (
+            self.member.gathered(torch.cat(part)) for part in zip(*self.learner.seen, strict=True)
+        )
         self.learner.seen.clear()
         row = {f"train_{name}": value for name, value in quick_scores(outputs, targets).items()}
         row = {"epoch": self.done + 1} | row | self.score_held_out()
@@ -78,13 +92,14 @@ class Epochs(Callback):
         self.choose(row)
         self.history.spans[self.fit.session] = [self.started, time.time()]
         overdue = time.time() - self.saved >= self.fit.config.trainer.checkpoint_seconds
-        if overdue and self.done < self.learner.epochs:
+        wanted = overdue or self.done == self.fit.pause
+        if wanted and self.done < self.learner.epochs and self.member.leads:
             self.save()
         self.tell(row)
 
     def require_finite(self, value: float) -> None:
         if not math.isfinite(value):
-            raise RunError(
+            raise Diverged(
                 f"The loss became NaN or infinite in epoch {self.done + 1} of {self.fit.name}. "
                 f"Try a lower optim.lr than {self.learner.optim.lr:g}."
             )
@@ -109,5 +124,6 @@ class Epochs(Callback):
 
     def tell(self, row: dict[str, float] | None = None) -> None:
         share = self.learner.steps_done / (self.learner.steps_per_epoch * self.learner.epochs)
-        self.report(Progress(self.fit.folder, share, row))
+        if self.member.leads:
+            self.report(Progress(self.fit.folder, share, row))
         self.reported = time.time()

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 from pytorch_lightning import Trainer
-from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from gdlbench import targets
 from gdlbench.blueprint import Blueprint, Signal
@@ -22,19 +21,23 @@ from gdlbench.data.batches import TrainingBatches, in_order
 from gdlbench.data.dataset import Dataset
 from gdlbench.data.splits import Split
 from gdlbench.domains import Domain, load_domain
+from gdlbench.errors import RunError
 from gdlbench.evaluation.metrics import baseline_scores, outputs_of, quick_scores, scores
 from gdlbench.evaluation.symmetry import check_symmetry
 from gdlbench.storage import replacing, write_json
-from gdlbench.training.epochs import Epochs, History
+from gdlbench.training.epochs import Diverged, Epochs, History
 from gdlbench.training.events import Progress
 from gdlbench.training.hardware import keep_freed_memory
 from gdlbench.training.module import Learner
+from gdlbench.training.team import ALONE, Member
 
 STANDARDISE_SAMPLES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """One whose split has no test part is a trial: it records its validation scores alone."""
+
     config: Config
     #: The prepared dataset's file in the cache.
     data: Path
@@ -44,6 +47,8 @@ class Fit:
     folder: Path
     #: Names the command that runs it, so that time between commands is not counted.
     session: str
+    #: The epoch after which a trial stops, to go on later if it is promising.
+    pause: int | None = None
 
     @property
     def name(self) -> str:
@@ -52,14 +57,16 @@ class Fit:
     @property
     def record(self) -> Path:
         """Written last: the fit is finished if this exists."""
-        return self.folder / "fit.json"
+        return self.folder / (f"epoch{self.pause}.json" if self.pause else "fit.json")
 
     def seed_for(self, epoch: int) -> int:
         """Epoch 0 seeds the weights; each other its order, augmentation and dropout."""
         return int(np.random.SeedSequence([self.seed, self.fold, epoch]).generate_state(1)[0])
 
 
-def run_fit(fit: Fit, report: Callable[[Progress], None], gpu: int = 0) -> None:
+def run_fit(
+    fit: Fit, report: Callable[[Progress], None], gpu: int = 0, member: Member = ALONE
+) -> None:
     config = fit.config
     targets.search([Path(folder) for folder in config.code])
     torch.set_num_threads(int(config.trainer.threads))
@@ -72,10 +79,22 @@ def run_fit(fit: Fit, report: Callable[[Progress], None], gpu: int = 0) -> None:
     torch.manual_seed(fit.seed_for(0))
     network = domain.build(config.model, dataset.signal.space, dataset.outputs)
     fit_scaling(network, dataset, fit.split.train)
-    history = train(fit, domain, dataset, network.to(device), report)
-    if history.best_weights:
-        network.load_state_dict(history.best_weights)
-    finish(fit, domain, dataset, network.to(device), history)
+    try:
+        history = train(fit, domain, dataset, network.to(device), report, member)
+    except Diverged:
+        if len(fit.split.test):
+            raise
+        history = History()  # for a trial, that is a result like any other
+    if not member.leads:
+        return
+    if len(fit.split.test):
+        if history.best_weights:
+            network.load_state_dict(history.best_weights)
+        finish(fit, domain, dataset, network.to(device), history)
+    else:
+        write_json(fit.record, history.curve[history.best_epoch - 1] if history.curve else {})
+    if not fit.pause:
+        (fit.folder / "checkpoint.pt").unlink(missing_ok=True)
 
 
 def fit_scaling(network: Blueprint, dataset: Dataset, train: np.ndarray) -> None:
@@ -114,42 +133,53 @@ def train(
     dataset: Dataset,
     network: Blueprint,
     report: Callable[[Progress], None],
+    member: Member,
 ) -> History:
     config, device = fit.config, network.output.weight.device
     signal, labels = placed(dataset, device)
     moves: dict[str, Any] = {**domain.groups, **domain.augmentations}
     augmentations = [moves[name] for name in config.data.augment]
     batches = TrainingBatches(
-        signal, labels, fit.split.train, config.data.batch_size, augmentations, device
+        signal,
+        labels,
+        fit.split.train,
+        config.data.batch_size,
+        augmentations,
+        device,
+        config.protocol.passes,
+        member.rank,
+        member.size,
     )
     watched = {"validation": fit.split.validation}
-    if config.protocol.test_curve:
+    if config.protocol.test_curve or config.protocol.optimistic:
         watched["test"] = fit.split.test
 
     def score_held_out() -> dict[str, float]:
         row = {}
         for part, samples in watched.items():
-            if len(samples):
+            if len(samples) and member.leads:  # so each sample counts once
                 outputs = outputs_of(network, in_order(signal, samples))
                 for name, value in quick_scores(outputs, dataset.targets[samples]).items():
                     row[f"{part}_{name}"] = value
         return row
 
-    learner = Learner(network, config.optim, len(batches), int(config.trainer.max_epochs))
-    epochs = Epochs(fit, learner, score_held_out, report)
-    with quiet_lightning():
+    trainer = config.trainer
+    learner = Learner(
+        network, config.optim, len(batches), int(trainer.max_epochs), trainer.gradient_clip_val
+    )
+    epochs = Epochs(fit, learner, score_held_out, report, member)
+    with quiet_lightning(), member.joined(device) as placement:
         Trainer(
-            accelerator=config.trainer.accelerator,
+            accelerator=trainer.accelerator,
             devices=[device.index] if device.type == "cuda" else 1,
-            precision=config.trainer.precision,  # type: ignore[arg-type]
-            gradient_clip_val=config.trainer.gradient_clip_val,
-            max_epochs=learner.epochs - epochs.done,
+            precision=trainer.precision,  # type: ignore[arg-type]
+            max_epochs=(fit.pause or learner.epochs) - epochs.done,
             callbacks=[epochs],
-            plugins=[LightningEnvironment()],  # a fit is one process, also inside a Slurm job
             logger=False,
             enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,
+            **placement,
         ).fit(learner, batches)
     return epochs.history
 
@@ -164,6 +194,8 @@ def finish(
         record[part] = {}
         if len(samples):
             outputs = outputs_of(network, in_order(dataset.signal, samples))
+            if not outputs.isfinite().all():
+                raise RunError(f"{fit.name} gives NaN or infinity on {part} samples.")
             record[part] = scores(outputs, dataset.targets[samples])
     groups = {name: domain.groups[name] for name in config.domain.groups}
     test = torch.from_numpy(split.test)
@@ -174,6 +206,8 @@ def finish(
         ),
         "spans": history.spans,
     }
+    if config.protocol.optimistic:
+        record["test_curve"] = [row[f"test_{dataset_metric(dataset)}"] for row in history.curve]
 
     with replacing(fit.folder / "weights.pt") as file:
         torch.save(network.cpu().state_dict(), file)
@@ -190,7 +224,10 @@ def finish(
     columns = [test, dataset.targets[test], *guesses]
     write_table(fit.folder / "predictions.csv", header, np.column_stack(columns))
     write_json(fit.record, record)
-    (fit.folder / "checkpoint.pt").unlink(missing_ok=True)
+
+
+def dataset_metric(dataset: Dataset) -> str:
+    return "accuracy" if dataset.labels else "rmse"
 
 
 def write_table(path: Path, header: list[str], rows: Any) -> None:

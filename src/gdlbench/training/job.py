@@ -1,10 +1,9 @@
 """A job is a plan at work in its run folder."""
 
-import hashlib
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +12,23 @@ from filelock import FileLock, Timeout
 
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError
-from gdlbench.storage import read_json, write_json, write_text
+from gdlbench.evaluation.statistics import Scores
+from gdlbench.storage import read_json, remove_partial, write_json, write_text
 from gdlbench.training.fit import Fit
-from gdlbench.training.hardware import environment, settle_trainer
+from gdlbench.training.hardware import environment, require_gpus, settle_trainer
 from gdlbench.training.plan import Plan
-from gdlbench.training.results import summarise
+from gdlbench.training.results import optimistic, summarise
 from gdlbench.training.run_folder import FORMAT, RunFolder
+from gdlbench.training.uncertainty import interval, run_scores
 
 #: Settings that change no result, and so may change when a run resumes.
 INCIDENTAL = (
     "out",
     "code",
     "logger",
+    "domain.baselines",
+    "domain.dimension",
+    "trainer.launcher",
     "trainer.workers",
     "trainer.checkpoint_seconds",
     "data.mirrors",
@@ -60,6 +64,31 @@ def differences(stored: dict[str, Any], asked: dict[str, Any]) -> list[str]:
     return changes
 
 
+def refuse(folder: Path, changes: list[str]) -> None:
+    if changes:
+        listed = "".join(f"\n  {change}" for change in changes[:8])
+        raise InputError(f"{folder} holds another run:{listed}\nChoose another out.")
+
+
+def require_empty(folder: Path) -> None:
+    if folder.is_file() or any(folder.glob("[!.]*")):
+        raise InputError(f"{folder} is not empty, and is not this command's. Choose another out.")
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Keep other commands out of a folder."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock").acquire(timeout=3)
+    except Timeout:
+        raise InputError(f"Another command is at work in {folder}.") from None
+    except (NotADirectoryError, FileExistsError, PermissionError) as error:
+        raise InputError(f"Cannot make {folder}: {error.strerror}. Choose another out.") from None
+    with lock:
+        yield
+
+
 class Job:
     """`fits` are all the run's fits, finished or not. `error` is the first that one of them met."""
 
@@ -69,14 +98,7 @@ class Job:
         self.plan, self.name, self.started = plan, name, started
         self.run = RunFolder(folder)
         self.error: BaseException | None = None
-        splits = hashlib.sha256(repr([split.plain() for split in plan.splits]).encode())
-        self.identity = {
-            "format": FORMAT,
-            "requested": plan.requested.plain(),
-            "data": plan.dataset.fingerprint,
-            "splits": splits.hexdigest()[:16],
-            "code": {n: hashlib.sha256(p.read_bytes()).hexdigest() for n, p in plan.code.items()},
-        }
+        self.identity = {"format": FORMAT} | plan.identity
 
     @property
     def pending(self) -> list[Fit]:
@@ -86,33 +108,31 @@ class Job:
         """Refuse a folder that holds anything but this very run."""
         folder = self.run.path
         if (folder / "run.json").exists():
-            if changes := differences(self.run.json("run.json"), self.identity):
-                listed = "".join(f"\n  {change}" for change in changes[:8])
-                raise InputError(f"{folder} holds another run:{listed}\nChoose another out.")
-        elif folder.exists() and (folder.is_file() or any(folder.glob("[!.]*"))):
-            raise InputError(f"{folder} is not empty, and is not a run folder. Choose another out.")
+            refuse(folder, differences(self.run.json("run.json"), self.identity))
+        else:
+            require_empty(folder)
 
     @contextmanager
-    def claimed(self, fits_in_command: int) -> Iterator[None]:
+    def claimed(self, fits_in_command: int, *, lock: bool = True) -> Iterator[None]:
         """Hold the folder, filled in anew or to be resumed."""
         folder = self.run.path
         hardware = settle_trainer(self.plan.config.trainer, fits_in_command)
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(folder / ".lock").acquire(timeout=3)
-        except Timeout:
-            raise InputError(f"Another command is at work in {folder}.") from None
-        with held:
+        with held(folder) if lock else nullcontext():
             self.check()
+            folder.mkdir(exist_ok=True)
+            remove_partial(folder)
             if not (folder / "config.yaml").exists():
                 self.write_header(self.plan.config.updated(trainer=hardware))
             # Threads and precision are the stored ones, whatever this machine would choose.
             stored = self.run.config.trainer.model_dump(include=set(hardware))
             self.config = self.plan.config.updated(trainer=stored)
+            if not self.config.trainer.launcher and not self.run.finished:
+                require_gpus(self.config.trainer)
             seeds = range(self.config.seed, self.config.seed + self.config.seeds)
+            recipes = self.config.recipes
             self.fits = [
                 Fit(
-                    self.config,
+                    self.config.following(recipes[fold]) if recipes else self.config,
                     self.plan.data,
                     split,
                     fold,
@@ -121,7 +141,7 @@ class Job:
                     repr(self.started),
                 )
                 for seed in seeds
-                for fold, split in enumerate(self.plan.splits)
+                for fold, split in self.plan.folds.items()
             ]
             yield
 
@@ -137,8 +157,19 @@ class Job:
         text = yaml.safe_dump(config.plain(), sort_keys=False, allow_unicode=True)
         write_text(folder / "config.yaml", text)
 
+    def scores(self) -> dict[str, Scores]:
+        records = [read_json(fit.record) for fit in self.fits]
+        return run_scores(records, [fit.folder for fit in self.fits], self.plan.test_ratio)
+
     def finish(self) -> None:
+        scores, samples = self.scores(), self.run.data["test_samples"]
         records = [read_json(fit.record) for fit in self.fits]
         elapsed = time.time() - self.started
         results = summarise(records, self.plan.parameters, repr(self.started), elapsed)
+        results["intervals"] = {
+            "method": scores[self.run.metric].method,
+            "test": {name: interval(name, found, samples) for name, found in scores.items()},
+        }
+        if self.config.protocol.optimistic:
+            results["optimistic"] = optimistic(records, self.run.metric)
         write_json(self.run.path / "results.json", results)

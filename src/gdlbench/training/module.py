@@ -28,10 +28,15 @@ def learning_rate(optim: OptimConfig, step: int, steps_per_epoch: int, epochs: i
 
 class Learner(LightningModule):
     def __init__(
-        self, network: Blueprint, optim: OptimConfig, steps_per_epoch: int, epochs: int
+        self,
+        network: Blueprint,
+        optim: OptimConfig,
+        steps_per_epoch: int,
+        epochs: int,
+        clip: float | None = None,
     ) -> None:
         super().__init__()
-        self.network, self.optim = network, optim
+        self.network, self.optim, self.clip = network, optim, clip
         self.steps_per_epoch, self.epochs = steps_per_epoch, epochs
         self.optimiser = torch.optim.AdamW(
             network.parameters(), optim.lr, weight_decay=optim.weight_decay, fused=True
@@ -42,6 +47,11 @@ class Learner(LightningModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.optimiser
+
+    def on_before_optimizer_step(self, *_: Any) -> None:
+        # Under mixed precision, Lightning's own clipping refuses a fused optimiser.
+        if self.clip:
+            torch.nn.utils.clip_grad_norm_(self.parameters(), self.clip)
 
     def transfer_batch_to_device(self, batch: Any, *_: Any, **__: Any) -> Any:
         return batch  # it is made there

@@ -1,5 +1,6 @@
 """From a config to all that its run needs, checked before anything is written."""
 
+import hashlib
 import inspect
 import math
 from dataclasses import asdict, dataclass
@@ -36,8 +37,32 @@ class Plan:
     code: dict[str, Path]
 
     @property
+    def folds(self) -> dict[int, Split]:
+        """The splits that the run trains on."""
+        only = self.config.protocol.fold
+        return {n: split for n, split in enumerate(self.splits) if only in (None, n)}
+
+    @property
     def fit_count(self) -> int:
-        return len(self.splits) * self.config.seeds
+        return len(self.folds) * self.config.seeds
+
+    @property
+    def test_ratio(self) -> float:
+        """Test samples for each one that a fit could learn from."""
+        fraction = self.config.protocol.fraction
+        known = sum(len(split.train) / fraction + len(split.validation) for split in self.splits)
+        return sum(len(split.test) for split in self.splits) / known
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """All that decides the run's results."""
+        splits = hashlib.sha256(repr([split.plain() for split in self.splits]).encode())
+        return {
+            "requested": self.requested.plain(),
+            "data": self.dataset.fingerprint,
+            "splits": splits.hexdigest()[:16],
+            "code": {n: hashlib.sha256(p.read_bytes()).hexdigest() for n, p in self.code.items()},
+        }
 
     def describe_data(self) -> dict[str, Any]:
         dataset, protocol = self.dataset, self.config.protocol
@@ -45,13 +70,21 @@ class Plan:
         way = "official test set" if official else f"{protocol.split} holdout"
         if protocol.folds:
             way = f"{protocol.folds} {protocol.split} folds"
+            way += f", repeated {protocol.repeats} times" * (protocol.repeats > 1)
+        if protocol.path:
+            count = len(self.splits)
+            way = f"{f'{count} folds' if count > 1 else 'the split'} of {Path(protocol.path).name}"
+        if protocol.fold is not None and len(self.splits) > 1:
+            way = f"fold {protocol.fold} of {way}"
+        if protocol.fraction < 1:
+            way += f", {100 * protocol.fraction:g}% of the training data"
         return {
             "name": self.config.data.title,
             "fingerprint": dataset.fingerprint,
             "samples": len(dataset),
             "protocol": way,
             "test_samples": len(
-                {sample for split in self.splits for sample in split.test.tolist()}
+                {sample for split in self.folds.values() for sample in split.test.tolist()}
             ),
             "labels": dataset.labels,
             "space": asdict(dataset.signal.space),
@@ -73,36 +106,43 @@ def open_data(config: Config) -> tuple[Domain, Path, Dataset]:
     return domain, path, cache.load(path, domain.signal)
 
 
-def make_plans(configs: list[Config]) -> list[Plan]:
-    """A plan for each config. Those that share a dataset read it once, and split it once."""
-    opened: dict[str, tuple[Domain, Path, Dataset]] = {}
-    dealt: dict[Any, list[Split]] = {}
-    plans = []
-    for config in configs:
+class Planner:
+    """Plans that share a dataset read it once, and split it once."""
+
+    def __init__(self) -> None:
+        self.opened: dict[str, tuple[Domain, Path, Dataset]] = {}
+        self.dealt: dict[Any, list[Split]] = {}
+
+    def open(self, config: Config) -> tuple[Domain, Path, Dataset]:
         key = repr((config.domain.target, config.data.target_, config.data.options))
-        if key not in opened:
-            opened[key] = open_data(config)
-        domain, path, dataset = opened[key]
+        if key not in self.opened:
+            self.opened[key] = open_data(config)
+        return self.opened[key]
+
+    def plan(self, config: Config) -> Plan:
+        domain, path, dataset = self.open(config)
         protocol = settle_protocol(config.protocol, dataset)
-        if (key, protocol) not in dealt:
-            dealt[key, protocol] = make_splits(dataset, protocol)
-        splits = dealt[key, protocol]
+        if (path, protocol) not in self.dealt:
+            self.dealt[path, protocol] = make_splits(dataset, protocol)
+        splits = self.dealt[path, protocol]
         network = domain.build(config.model, dataset.signal.space, dataset.outputs)
         parameters = sum(weight.numel() for weight in network.parameters())
         settled = config.updated(
             protocol=protocol.model_dump(), trainer={"max_epochs": epochs(config, splits[0])}
         )
         layers = [stage.plain() for stage in stages(network)]
-        plans.append(
-            Plan(config, settled, path, dataset, splits, parameters, layers, own_code(config))
-        )
-    return plans
+        return Plan(config, settled, path, dataset, splits, parameters, layers, own_code(config))
+
+
+def make_plans(configs: list[Config]) -> list[Plan]:
+    return list(map(Planner().plan, configs))
 
 
 def epochs(config: Config, split: Split) -> int:
     if config.trainer.max_epochs != "auto":
         return config.trainer.max_epochs
-    enough = config.trainer.auto_steps / batch_count(len(split.train), config.data.batch_size)
+    steps = batch_count(len(split.train), config.data.batch_size) * config.protocol.passes
+    enough = config.trainer.auto_steps / steps
     return max(MIN_AUTO_EPOCHS, min(math.ceil(enough), MAX_AUTO_EPOCHS))
 
 

@@ -1,8 +1,10 @@
 """From the records of a run's fits to its results.json."""
 
 from collections import defaultdict
-from statistics import fmean
+from statistics import fmean, mean
 from typing import Any
+
+import numpy as np
 
 from gdlbench.training.run_folder import FORMAT
 
@@ -12,7 +14,8 @@ Record = dict[str, Any]
 def means(scores: list[dict[str, float]]) -> dict[str, float]:
     """Each score's mean over the fits in which it is defined."""
     names = dict.fromkeys(name for score in scores for name in score)
-    return {name: fmean(score[name] for score in scores if name in score) for name in names}
+    found = {name: [s[name] for s in scores if s.get(name) is not None] for name in names}
+    return {name: mean(values) for name, values in found.items() if values}
 
 
 def pooled_symmetry(checks: list[Record]) -> Record:
@@ -25,6 +28,21 @@ def pooled_symmetry(checks: list[Record]) -> Record:
         "plain": means([check["plain"] for check in checks]),
         "moved": means([check["moved"] for check in checks]),
     }
+
+
+def optimistic(records: list[Record], metric: str) -> Record:
+    """Xu et al. 2019: the epoch with the best test score, averaged over the folds.
+
+    Each seed picks its own, among the epochs that all its folds reach. The deviation is over folds.
+    """
+    picked, epochs = [], []
+    for seed in dict.fromkeys(record["seed"] for record in records):
+        curves = [record["test_curve"] for record in records if record["seed"] == seed]
+        table = np.array(list(zip(*curves, strict=False)))
+        best = int((table.mean(1) * (1 if metric == "accuracy" else -1)).argmax())
+        picked.append(table[best])
+        epochs.append(best + 1)
+    return {metric: np.mean(picked), "deviation": np.std(picked, axis=1).mean(), "epochs": epochs}
 
 
 def training_seconds(records: list[Record]) -> float:

@@ -8,9 +8,12 @@ from pathlib import Path
 from gdlbench.config.schema import Config
 from gdlbench.training.events import Progress, interruptible
 from gdlbench.training.executor import Executor
-from gdlbench.training.job import Job
+from gdlbench.training.job import Job, held
 from gdlbench.training.plan import make_plans
 from gdlbench.training.tracking import Tracker, start_tracker
+
+#: Each lock is an open file, so the jobs of a larger sweep share one.
+MAX_LOCKS = 100
 
 #: Takes the share of all the work that is done, and a few words on the latest.
 Display = Callable[[float, str], None]
@@ -44,8 +47,12 @@ class Runner:
     def run(self, display: Callable[[], object] = no_display) -> None:
         with ExitStack() as stack:
             stack.enter_context(interruptible())
+            homes = {job.run.path.parent for job in self.jobs}
+            if together := len(self.jobs) > MAX_LOCKS and len(homes) == 1:
+                stack.enter_context(held(homes.pop()))
+            count = sum(job.plan.fit_count for job in self.jobs)
             for job in self.jobs:
-                stack.enter_context(job.claimed(sum(job.plan.fit_count for job in self.jobs)))
+                stack.enter_context(job.claimed(count, lock=not together))
             fits = [fit for job in self.jobs for fit in job.pending]
             self.owner = {fit.folder: job for job in self.jobs for fit in job.fits}
             self.shares = {fit.folder: 0.0 for fit in fits}

@@ -8,6 +8,7 @@ from gdlbench.cli.console import shown
 from gdlbench.cli.jobs import output_folder, raise_failures, run_jobs, subfolders
 from gdlbench.cli.summary import print_ranking, print_summary
 from gdlbench.config.compose import compose
+from gdlbench.config.launcher import launched, split_launcher
 from gdlbench.config.overrides import sweep
 
 
@@ -21,7 +22,8 @@ def run(arguments: Namespace) -> None:
     if arguments.multirun and not arguments.cfg:
         run_sweep(arguments)
         return
-    config = compose(arguments.overrides, arguments.config_dir)
+    overrides, launcher = split_launcher(arguments.overrides)
+    config = launched(compose(overrides, arguments.config_dir), launcher)
     if arguments.cfg:
         print(yaml.safe_dump(config.plain(), sort_keys=False, allow_unicode=True), end="")
         return
@@ -34,9 +36,10 @@ def run(arguments: Namespace) -> None:
 
 
 def run_sweep(arguments: Namespace) -> None:
+    overrides, launcher = split_launcher(arguments.overrides)
     configs = {
-        " ".join(own) or "job": compose(words, arguments.config_dir)
-        for words, own in sweep(arguments.overrides)
+        " ".join(own) or "job": launched(compose(words, arguments.config_dir), launcher)
+        for words, own in sweep(overrides)
     }
     with output_folder(arguments.words, next(iter(configs.values())).out, "sweep") as folder:
         runner = run_jobs(configs, subfolders(folder, list(configs)), group=folder.name)

@@ -1,0 +1,75 @@
+"""Hydra's submitit launchers, chosen in Hydra's own words: `hydra/launcher=submitit_slurm`."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.plugins import Plugins
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from gdlbench.config.compose import config_loader
+from gdlbench.config.schema import Config
+from gdlbench.errors import InputError
+
+LAUNCHERS = ("hydra/launcher=submitit_slurm", "hydra/launcher=submitit_local")
+
+
+def split_launcher(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The overrides of the config, and those of the launcher, checked."""
+    own = [word for word in words if word.lstrip("+").startswith(("hydra/", "hydra."))]
+    if own:
+        launcher_settings(own)
+    return [word for word in words if word not in own], own
+
+
+def launched(config: Config, launcher: list[str]) -> Config:
+    return config.updated(trainer={"launcher": launcher}) if launcher else config
+
+
+def hydra_config(words: Sequence[str]) -> Any:
+    settings = [word for word in words if word not in LAUNCHERS]
+    if len(settings) == len(words) or not all("hydra.launcher." in word for word in settings):
+        raise InputError(
+            f"Of Hydra's own settings, gdlbench takes {' or '.join(LAUNCHERS)}, "
+            "and then hydra.launcher.KEY=VALUE."
+        )
+    loader = config_loader(None)
+    if "submitit_slurm" not in loader.get_group_options("hydra/launcher"):
+        raise InputError('The launcher is an extra: pip install "gdlbench[slurm]"')
+    setup_globals()
+    try:
+        return loader.load_configuration(None, list(words), RunMode.RUN)
+    except (HydraException, OmegaConfBaseException) as error:
+        raise InputError(str(error).splitlines()[0]) from None
+
+
+def launcher_settings(words: Sequence[str]) -> Any:
+    return OmegaConf.to_container(hydra_config(words).hydra.launcher)
+
+
+def numbered(task: Callable[[int], Any], config: DictConfig) -> Any:
+    return task(config.task)
+
+
+def launch(
+    words: Sequence[str], task: Callable[[int], Any], count: int, processes: int, folder: Path
+) -> None:
+    """Run `task(0)`, … as one job array, each in `processes` processes, and wait for them."""
+    config = hydra_config(words)
+    nodes = config.hydra.launcher.nodes
+    if processes % nodes:
+        raise InputError(f"trainer.devices={processes} cannot be spread over {nodes} nodes.")
+    config.hydra.launcher.tasks_per_node = processes // nodes
+    config.hydra.job.name = "gdlbench"
+    config.hydra.sweep.dir = str(folder)
+    context = HydraContext(config_loader(None), Callbacks())
+    launcher = Plugins.instance().instantiate_launcher(context, partial(numbered, task), config)
+    quiet = ["hydra.job.chdir=false", "hydra.output_subdir=null", "hydra/job_logging=none"]
+    place = "hydra.sweep.dir='" + folder.as_posix().replace("'", "\\'") + "'"
+    launcher.launch([[f"+task={n}", place, *quiet] for n in range(count)], initial_job_idx=0)

@@ -1,0 +1,199 @@
+"""From the runs of a comparison to its comparison.json: a table, tests, a verdict and curves."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from gdlbench.config.schema import Recipe
+from gdlbench.evaluation.statistics import ALPHA, Scores, holm
+from gdlbench.studies.recipes import Candidates
+from gdlbench.training.job import Job
+from gdlbench.training.run_folder import FORMAT
+
+Record = dict[str, Any]
+Curve = Sequence[Sequence[float]]
+
+TITLES = {"accuracy": "Accuracy", "rmse": "RMSE"}
+MATCHED = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A rival's finished run, and how its recipes came about."""
+
+    job: Job
+    recipes: Mapping[int, Recipe]
+    candidates: Candidates
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.job.scores()[self.job.run.metric]
+
+    @property
+    def point(self) -> list[float]:
+        """The score and its interval."""
+        results, metric = self.job.run.results, self.job.run.metric
+        return [results["test"][metric], *results["intervals"]["test"][metric]]
+
+    @property
+    def samples(self) -> int:
+        splits = self.job.plan.folds.values()
+        return round(sum(len(split.train) for split in splits) / len(splits))
+
+    @property
+    def dimension(self) -> int:
+        return math.prod(self.job.plan.dataset.signal.space.extent)
+
+    def chosen(self, key: str) -> float | str:
+        values = [getattr(recipe, key) for recipe in self.recipes.values()]
+        return values[0] if len(set(values)) == 1 else f"{min(values):g} to {max(values):g}"
+
+
+def findings(
+    entries: Mapping[str, Mapping[str, Entry]], left_out: dict[str, str], folder: Path
+) -> Record:
+    """`entries` holds the rivals under each condition, the main comparison under ""."""
+    main = entries[""]
+    first = next(iter(main.values()))
+    run = first.job.run
+    pairs = compared({name: entry.scores for name, entry in main.items()})
+    rows = [
+        {
+            "model": name,
+            "parameters": entry.job.plan.parameters,
+            "lr": entry.chosen("lr"),
+            "epochs": entry.chosen("epochs"),
+            **dict(zip(("score", "low", "high"), entry.point, strict=True)),
+            "fits": len(entry.job.fits),
+            "folder": entry.job.run.path.relative_to(folder).as_posix(),
+        }
+        | {key: value for key, value in entry.job.run.results.items() if key == "optimistic"}
+        for name, entry in main.items()
+    ]
+    return {
+        "format": FORMAT,
+        "data": run.data["name"],
+        "protocol": run.data["protocol"],
+        "metric": run.metric,
+        "interval": f"95%, {first.scores.method}",
+        "rows": rows,
+        "pairs": pairs,
+        "verdict": verdict(pairs, run.metric) + caveats(main),
+        "left_out": left_out,
+        "curves": curves(entries, pairs, run.metric),
+    }
+
+
+def compared(scores: Mapping[str, Scores]) -> list[Record]:
+    """Each pair's difference and interval, and its p after Holm's correction."""
+    if not all(found.covers_seeds for found in scores.values()):
+        return []
+    estimates = {(a, b): scores[a].estimate(scores[b]) for a, b in combinations(scores, 2)}
+    adjusted = holm([estimate.p for estimate in estimates.values()])
+    return [
+        {"a": a, "b": b, "difference": e.mean, "low": e.interval[0], "high": e.interval[1], "p": p}
+        for ((a, b), e), p in zip(estimates.items(), adjusted, strict=True)
+    ]
+
+
+def verdict(pairs: list[Record], metric: str) -> list[str]:
+    """A sentence for each pair with the first model, and for each other that has a winner."""
+    if not pairs:
+        return ["No verdict: one seed on one test set cannot tell a model from luck. Use seeds=3."]
+    scale, unit, form = (100, " points", ".1f") if metric == "accuracy" else (1, " in RMSE", ".3g")
+    sentences = []
+    for pair in pairs:
+        a, b, p = pair["a"], pair["b"], pair["p"]
+        gap, low, high = (scale * pair[key] for key in ("difference", "low", "high"))
+        if p < ALPHA and gap < 0:
+            a, b, gap, low, high = b, a, -gap, -high, -low
+        odds = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+        evidence = f"{gap:{form}}{unit} (95% interval {low:{form}} to {high:{form}}, {odds})"
+        if p < ALPHA:
+            winner, loser = (a, b) if metric == "accuracy" else (b, a)
+            sentences.append(f"{winner} beats {loser} by {evidence}.")
+        elif a == pairs[0]["a"]:
+            sentences.append(f"{a} and {b} cannot be told apart: the difference is {evidence}.")
+    if rest := len(pairs) - len(sentences):
+        others = "pair" if rest == 1 else f"{rest} pairs"
+        sentences.append(f"The other {others} cannot be told apart.")
+    if len(pairs) > 1:
+        sentences.append(f"Each p has Holm's correction for {len(pairs)} pairs; intervals do not.")
+    return sentences
+
+
+def caveats(main: Mapping[str, Entry]) -> list[str]:
+    """Where a rival's size or recipe limits what the comparison shows."""
+    (leader, first), *_ = main.items()
+    sentences = []
+    for name, entry in main.items():
+        ratio = entry.job.plan.parameters / first.job.plan.parameters
+        if entry.job.config.model.invariant == "flatten" and ratio > 1 + MATCHED:
+            width = entry.job.config.model.width
+            sentences.append(
+                f"{name} has {ratio:.1f}× the parameters of {leader}, at {width} hidden units."
+            )
+    longest = [
+        name
+        for name, entry in main.items()
+        if len(lengths := entry.candidates.lengths) > 1
+        and 2 * sum(r.epochs == lengths[-1] for r in entry.recipes.values()) > len(entry.recipes)
+    ]
+    if longest:
+        sentences.append(
+            f"The longest training tried, {first.candidates.lengths[-1]} epochs, was best for "
+            f"{', '.join(longest)}. Longer may be better still."
+        )
+    return sentences
+
+
+def curves(
+    entries: Mapping[str, Mapping[str, Entry]], pairs: list[Record], metric: str
+) -> list[Record]:
+    def series(kind: str, axis: str) -> dict[str, list[list[float]]]:
+        found: dict[str, dict[int, list[float]]] = {}
+        for condition, rivals in entries.items():
+            for name, entry in rivals.items() if condition.partition("=")[0] in ("", kind) else []:
+                found.setdefault(name, {}).setdefault(getattr(entry, axis), entry.point)
+        return {name: [[x, *at[x]] for x in sorted(at)] for name, at in found.items()}
+
+    plots = []
+    if any(condition.startswith("fraction") for condition in entries):
+        lines = series("fraction", "samples")
+        leader, *rivals = entries[""]
+        settled = {pair["b"] for pair in pairs if pair["a"] == leader and pair["p"] < ALPHA}
+        notes = [
+            data_needed(leader, lines[leader], name, lines[name], 1 if metric == "accuracy" else -1)
+            + ("." if name in settled else ", but on all the data they cannot be told apart.")
+            for name in rivals
+        ]
+        title = f"{TITLES[metric]} against data"
+        plots.append({"title": title, "axis": "training samples", "series": lines, "notes": notes})
+    if any(condition.startswith("size") for condition in entries):
+        title, lines = f"{TITLES[metric]} against dimension", series("size", "dimension")
+        plots.append({"title": title, "axis": "points of the domain", "series": lines, "notes": []})
+    return plots
+
+
+def data_needed(a: str, curve_a: Curve, b: str, curve_b: Curve, sign: int) -> str:
+    """How much more data the one that ends worse needs, to score as it does on all of it."""
+    if sign * curve_a[-1][1] < sign * curve_b[-1][1]:
+        a, curve_a, b, curve_b = b, curve_b, a, curve_a
+    most, level = curve_b[-1][:2]
+    below = [n for n, (_, score, *_) in enumerate(curve_a) if sign * score < sign * level]
+    if not below:
+        fewest = curve_a[0][0]
+        return (
+            f"{b} needs more than {most / fewest:.3g}× the data of {a}: with {most:,} samples it "
+            f"does not pass what {a} scores with {fewest:,}"
+        )
+    (x0, y0, *_), (x1, y1, *_) = curve_a[below[-1] : below[-1] + 2]
+    enough = x0 * (x1 / x0) ** ((level - y0) / (y1 - y0))  # straight on a logarithmic axis
+    return (
+        f"{b} needs about {most / enough:.1f}× the data of {a}: it takes {most:,} samples to "
+        f"score what {a} does with about {enough:,.0f}"
+    )

@@ -1,0 +1,91 @@
+"""A learning rate and a training length for each rival and fold, by the same search for all."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gdlbench.config.schema import Recipe
+from gdlbench.errors import RunError
+from gdlbench.studies.study import Study, merit
+from gdlbench.training.fit import Fit
+from gdlbench.training.plan import Plan
+
+RATES = (0.1, 0.3, 1, 3)
+LENGTHS = (1 / 3, 1, 3)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Each rate is tried at the middle length, and then the best rate at the other lengths."""
+
+    rates: list[float]
+    lengths: list[int]
+
+    @classmethod
+    def around(
+        cls, rate: float, epochs: int, rates: list[float], lengths: list[int]
+    ) -> "Candidates":
+        """Those given, or else multiples of the recipe's own."""
+        return cls(
+            rates or [float(f"{rate * factor:.3g}") for factor in RATES],
+            lengths or sorted({math.ceil(epochs * factor) for factor in LENGTHS}),
+        )
+
+    @property
+    def middle(self) -> int:
+        return self.lengths[(len(self.lengths) - 1) // 2]
+
+    @property
+    def budget(self) -> int:
+        return len(self.rates) + len(self.lengths) - 1
+
+
+def choose_recipes(
+    study: Study, candidates: Mapping[str, Candidates]
+) -> tuple[dict[str, dict[int, Recipe]], dict[str, BaseException]]:
+    """For each of the study's plans, the best recipe in each fold or else the error that it met."""
+    chosen = {
+        name: dict.fromkeys(study.plans[name].folds, Recipe(lr=c.rates[0], epochs=c.middle))
+        for name, c in candidates.items()
+    }
+    tried: dict[tuple[str, int], dict[Recipe, Fit]] = {
+        (name, fold): {} for name in chosen if candidates[name].budget > 1 for fold in chosen[name]
+    }
+    errors: dict[str, BaseException] = {}
+
+    def add(name: str, fold: int, rates: list[float], lengths: list[int]) -> None:
+        plan = study.plans[name]
+        for recipe in (Recipe(lr=rate, epochs=epochs) for rate in rates for epochs in lengths):
+            label = f"lr{recipe.lr}-epochs{recipe.epochs}"
+            trial = study.trial(name, plan, plan.config.following(recipe), fold, label)
+            tried[name, fold][recipe] = trial
+
+    def everything() -> list[Fit]:
+        return [t for (name, _), ts in tried.items() if name not in errors for t in ts.values()]
+
+    def judge(failed: Mapping[object, BaseException]) -> None:
+        for (name, fold), trials in tried.items():
+            for trial in trials.values():
+                if trial.folder in failed:
+                    errors.setdefault(name, failed[trial.folder])
+            if name not in errors:
+                best = chosen[name][fold] = max(trials, key=lambda r: merit(trials[r]))
+                if merit(trials[best])[0] == -math.inf:
+                    errors[name] = RunError("It diverged at each rate. Try a lower optim.lr.")
+
+    for name, fold in tried:
+        add(name, fold, candidates[name].rates, [candidates[name].middle])
+    with study.workers(everything(), sum(candidates[name].budget for name, _ in tried)) as workers:
+        judge(workers.run(everything()))  # type: ignore[arg-type]
+        for name, fold in tried:
+            add(name, fold, [chosen[name][fold].lr], candidates[name].lengths)
+        judge(workers.run(everything()))  # type: ignore[arg-type]
+    return {name: recipes for name, recipes in chosen.items() if name not in errors}, errors
+
+
+def following(plan: Plan, recipes: Mapping[int, Recipe]) -> dict[str, object]:
+    """The changes that make a config follow each fold's recipe."""
+    first, *others = set(recipes.values())
+    if others:
+        return {"recipes": [recipes[fold].model_dump() for fold in range(len(plan.splits))]}
+    return {"optim": {"lr": first.lr}, "trainer": {"max_epochs": first.epochs}}

@@ -1,0 +1,128 @@
+"""The words of `compare`, read into a config for each rival. Imports no torch."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gdlbench.config.compose import compose
+from gdlbench.config.launcher import launched, split_launcher
+from gdlbench.config.overrides import Override
+from gdlbench.config.schema import Config
+from gdlbench.errors import InputError
+
+SEEDS = 3
+OWN = ("models", "fractions", "sizes", "optim.lr", "trainer.max_epochs")
+MAX_VALUES = 20
+
+
+def listed(text: str) -> list[str]:
+    """The items of `a,b` or `[a,b]`. Commas within an item's own brackets stay."""
+    inner = text.strip()[1:-1] if re.fullmatch(r"\[.*\]", text.strip()) else text
+    items = (item.strip() for item in re.split(r",(?![^\[]*\])", inner))
+    return list(dict.fromkeys(filter(None, items)))
+
+
+@dataclass(frozen=True)
+class Request:
+    #: The overrides that all rivals share.
+    shared: list[str]
+    config_dir: Path | str | None
+    launcher: list[str]
+    #: The `model.…` overrides, for those models that the user named and that have the setting.
+    knobs: list[Override]
+    own: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, words: Sequence[str], config_dir: Path | str | None = None) -> "Request":
+        words, launcher = split_launcher(words)
+        overrides = {o.key: o for o in map(Override.parse, [f"seeds={SEEDS}", *words])}
+        if "model" in overrides and "models" in overrides:
+            raise InputError("Give model=, for the default rivals, or models=, but not both.")
+        if "," in getattr(overrides.get("model"), "text", ""):
+            overrides["models"] = overrides.pop("model")
+        own = {key: listed(overrides.pop(key).text) for key in OWN if key in overrides}
+        for key, values in own.items():
+            if not 0 < len(values) <= MAX_VALUES:
+                raise InputError(f"{key} takes from 1 to {MAX_VALUES} values, as a,b,c.")
+        if len(own.get("models", "ab")) < 2:
+            raise InputError("A comparison needs two models or more, as in models=gin,gcn.")
+        knobs = [overrides.pop(key) for key in list(overrides) if key.startswith("model.")]
+        request = cls([str(o) for o in overrides.values()], config_dir, launcher, knobs, own)
+        request.check()
+        return request
+
+    def check(self) -> None:
+        configs = [self.config(name) for name in self.named]
+        for knob in self.knobs:
+            if not any(self.applies(knob, name) for name in self.named):
+                self.composed(self.named[0], str(knob))  # an unknown setting fails here
+                raise InputError(f"{knob} fits no model. Write it as in models=gin,mlp+width=64.")
+        for key in ("optim.lr", "trainer.max_epochs"):
+            for text in self.own.get(key, []):
+                self.config(self.named[0], f"{key}={text}")
+        if "sizes" in self.own and not configs[0].domain.dimension:
+            raise InputError(
+                f"sizes= varies the points of a cloud or the side of an image, and domain="
+                f"{configs[0].domain.name} has no such setting."
+            )
+        if "fractions" in self.own and configs[0].protocol.fraction < 1:
+            raise InputError("Give fractions= or protocol.fraction, but not both.")
+        for words in self.conditions.values():
+            self.config(self.named[0], *words)
+
+    @property
+    def named(self) -> list[str]:
+        """The rivals that the user named, or else the one model that the others are set against."""
+        if "models" in self.own:
+            return self.own["models"]
+        chosen = [word for word in self.shared if word.startswith("model=")]
+        return [chosen[0][6:] if chosen else compose(self.shared, self.config_dir).model.name]
+
+    @property
+    def conditions(self) -> dict[str, list[str]]:
+        """Each repetition of the comparison beyond the main one, with its overrides."""
+        dimension = self.config(self.named[0]).domain.dimension
+        fractions = [value for value in self.values("fractions") if value != 1]
+        return {f"fraction={value}": [f"protocol.fraction={value}"] for value in fractions} | {
+            f"size={value}": [f"{dimension}={value}"] for value in self.values("sizes")
+        }
+
+    def values(self, key: str) -> list[Any]:
+        values = [Override(key, text).value for text in self.own.get(key, [])]
+        if strays := [v for v in values if isinstance(v, bool) or not isinstance(v, int | float)]:
+            raise InputError(f"{key} takes numbers, as a,b,c, and not '{strays[0]}'.")
+        return sorted(set(values))
+
+    def applies(self, knob: Override, rival: str) -> bool:
+        model = self.composed(rival).model
+        matched = model.invariant == "flatten" and rival != self.named[0]
+        has_it = knob.key.split(".")[1] in model.model_fields_set
+        return rival in self.named and has_it and not matched
+
+    def config(self, rival: str, *words: str) -> Config:
+        knobs = [str(knob) for knob in self.knobs if self.applies(knob, rival)]
+        return launched(self.composed(rival, *knobs, *words), self.launcher)
+
+    def composed(self, rival: str, *words: str) -> Config:
+        """`mlp+shift` is the MLP with that augmentation, and `cnn+depth=2` sets model.depth."""
+        model, *changes = re.split(r"\+(?=[A-Za-z_])", rival)
+        settings = [c if "." in c.split("=")[0] else f"model.{c}" for c in changes if "=" in c]
+        if shared := [s for s in settings if not s.startswith(("model.", "optim.", "data.aug"))]:
+            raise InputError(f"{rival}: rivals share their data and splits, so {shared[0]} cannot.")
+        first = [f"model={self.named[0].split('+')[0]}"] if rival != self.named[0] else []
+        domain = compose([*self.shared, *first], self.config_dir).domain.name if first else None
+        config = compose(
+            [
+                *self.shared,
+                *[f"domain={domain}"] * bool(first),
+                f"model={model}",
+                *words,
+                *settings,
+            ],
+            self.config_dir,
+        )
+        groups = [change for change in changes if "=" not in change]
+        augment = list(dict.fromkeys([*config.data.augment, *groups]))
+        return config.updated(data={"augment": augment})

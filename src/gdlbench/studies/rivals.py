@@ -1,0 +1,75 @@
+"""Who takes part in a comparison, and at what size."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+
+from gdlbench.config.schema import Config
+from gdlbench.data.dataset import Dataset
+from gdlbench.domains import Domain
+from gdlbench.studies.request import Request
+from gdlbench.training.plan import Plan, Planner
+
+WIDTHS = range(16, 65_537)
+MAX_FLAT_NUMBERS = 200_000
+
+
+@dataclass(frozen=True)
+class Field:
+    """The rivals under one condition. The first is the one that the others are set against."""
+
+    plans: dict[str, Plan]
+    left_out: dict[str, str]
+
+
+def rival_names(request: Request, planner: Planner) -> list[str]:
+    if "models" in request.own:
+        return request.named
+    config = request.config(request.named[0])
+    suggested = planner.open(config)[2].preparation.get("rivals", [])
+    group = config.domain.groups[0]
+    flat = ["mlp"] if group in config.data.augment else ["mlp", f"mlp+{group}"]
+    return list(dict.fromkeys([*request.named, *flat, *config.domain.baselines, *suggested]))
+
+
+def line_up(request: Request, planner: Planner, words: Sequence[str] = ()) -> Field:
+    plans: dict[str, Plan] = {}
+    left_out = {}
+    for name in rival_names(request, planner):
+        config = request.config(name, *words)
+        domain, _, dataset = planner.open(config)
+        if config.model.invariant == "flatten":
+            numbers = domain.signal.flat_width(dataset.signal.space)
+            if not config.model.blocks and numbers > MAX_FLAT_NUMBERS:
+                left_out[name] = (
+                    f"a flat input would have {numbers:,} numbers, and the limit is "
+                    f"{MAX_FLAT_NUMBERS:,}"
+                )
+                continue
+            if plans and config.model.width and "width=" not in name:
+                target = next(iter(plans.values())).parameters
+                width = matching_width(request, name, words, target, domain, dataset)
+                config = request.config(name, *words, f"model.width={width}")
+        plans[name] = planner.plan(config)
+    return Field(plans, left_out)
+
+
+def matching_width(
+    request: Request, name: str, words: Sequence[str], target: int, domain: Domain, dataset: Dataset
+) -> int:
+    """The width, from 16 up, that comes nearest to `target` parameters."""
+
+    def size(width: int) -> int:
+        return parameters(request.config(name, *words, f"model.width={width}"), domain, dataset)
+
+    above = bisect_left(WIDTHS, target, key=size)
+    return min(WIDTHS[max(above - 1, 0) : above + 1], key=lambda width: abs(size(width) - target))
+
+
+def parameters(config: Config, domain: Domain, dataset: Dataset) -> int:
+    space = dataset.signal.space
+    with torch.device("meta"):
+        network = domain.build(config.model, space, dataset.outputs)
+    return sum(weight.numel() for weight in network.parameters())

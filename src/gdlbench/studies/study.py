@@ -1,0 +1,146 @@
+"""A study's folder, and its trials: fits that are given no test sample."""
+
+import hashlib
+import json
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gdlbench.config.schema import Config
+from gdlbench.errors import InputError
+from gdlbench.storage import read_json, remove_partial, write_json
+from gdlbench.training.events import Progress, interruptible
+from gdlbench.training.executor import Executor
+from gdlbench.training.fit import Fit
+from gdlbench.training.hardware import settle_trainer
+from gdlbench.training.job import Job, differences, held, refuse, require_empty
+from gdlbench.training.plan import Plan
+from gdlbench.training.run_folder import FORMAT, RunFolder
+from gdlbench.training.runner import Display, Runner
+
+Displays = Callable[[], Any]
+
+
+def merit(trial: Fit) -> tuple[float, float]:
+    """A finished trial's validation score, and its loss to settle ties. Higher is better."""
+    row = read_json(trial.record)
+    if not row:
+        return -math.inf, -math.inf
+    loss = row["validation_loss"]
+    return row["validation_accuracy"] if "validation_accuracy" in row else -(loss**0.5), -loss
+
+
+def require_validation(plan: Plan, otherwise: str = "") -> None:
+    if not all(len(split.validation) for split in plan.folds.values()):
+        raise InputError(
+            "Settings are chosen on validation data, but a fold has none. "
+            f"Raise protocol.validation{otherwise}."
+        )
+
+
+class Study:
+    """`plans` and `settings` say what was asked. A folder that holds anything else is refused."""
+
+    def __init__(
+        self,
+        folder: Path,
+        plans: Mapping[str, Plan],
+        settings: dict[str, Any],
+        display: Displays,
+        started: float | None = None,
+    ) -> None:
+        self.folder, self.plans, self.settings = folder, plans, settings
+        self.display, self.started = display, started or time.time()
+
+    @contextmanager
+    def claimed(self, side_by_side: int) -> Iterator[None]:
+        """Hold the folder. Threads and precision are settled once, for trials and runs alike."""
+        asked = {
+            "format": FORMAT,
+            "settings": json.loads(json.dumps(self.settings)),
+            "plans": {name: plan.identity for name, plan in self.plans.items()},
+            "hardware": {
+                name: settle_trainer(plan.config.trainer, side_by_side)
+                for name, plan in self.plans.items()
+            },
+        }
+        self.checked(asked)
+        with interruptible(), held(self.folder):
+            header = self.checked(asked)
+            write_json(self.folder / "study.json", header)
+            remove_partial(self.folder)
+            self.hardware = header["hardware"]
+            yield
+
+    def checked(self, asked: dict[str, Any]) -> dict[str, Any]:
+        if not (self.folder / "study.json").exists():
+            require_empty(self.folder)
+            return asked
+        stored = RunFolder(self.folder).json("study.json")
+        changes = [
+            f"{key} was {stored['settings'].get(key)} and is now {value}"
+            for key, value in asked["settings"].items()
+            if stored["settings"].get(key) != value
+        ]
+        for name in [name for name in asked["plans"] if name in stored["plans"]]:
+            changes += differences(stored["plans"][name], asked["plans"][name])
+        if not changes and stored["plans"].keys() != asked["plans"].keys():
+            changes.append("the models have changed")
+        refuse(self.folder, list(dict.fromkeys(changes)))
+        return stored
+
+    def trial(self, name: str, plan: Plan, config: Config, fold: int, label: str) -> Fit:
+        """`config` on one of the plan's folds. The label must tell it from the others."""
+        split = plan.splits[fold]
+        return Fit(
+            config.updated(trainer=self.hardware[name]),
+            plan.data,
+            replace(split, test=split.test[:0]),
+            fold,
+            config.seed,
+            self.folder / "trials" / name / f"fold{fold}-{label}",
+            repr(self.started),
+        )
+
+    @contextmanager
+    def workers(self, sized_for: Sequence[Fit], expected: float) -> Iterator["Trials"]:
+        with ExitStack() as stack:
+            executor = stack.enter_context(Executor(sized_for))
+            yield Trials(executor, stack.enter_context(self.display()), expected)
+
+    def run(self, runs: Sequence[tuple[str, Plan, str, str]]) -> Runner:
+        """Test what was chosen. Each run has its plan's name, a plan, a title and a folder."""
+        jobs = []
+        for name, plan, title, folder in runs:
+            settled = replace(plan, config=plan.config.updated(trainer=self.hardware[name]))
+            jobs.append(Job(settled, self.folder / "runs" / folder, title, self.started))
+        runner = Runner(jobs, self.folder.name)
+        runner.run(self.display)
+        return runner
+
+
+class Trials:
+    """Runs batches of trials on the same workers, under one progress bar."""
+
+    def __init__(self, executor: Executor, show: Display, expected: float) -> None:
+        self.executor, self.show, self.expected = executor, show, expected
+        self.shares: dict[Path, float] = {}
+
+    def run(self, trials: Sequence[Fit]) -> dict[Path, BaseException]:
+        """Take each trial to its record, and give the errors of those that failed, by folder."""
+        pending = {trial.record: trial for trial in trials if not trial.record.exists()}
+        self.shares |= {trial.folder: 1.0 for trial in trials if trial.record not in pending}
+        outcomes = self.executor.run(list(pending.values()), self.hear)
+        return {trial.folder: error for trial, error in outcomes if error}
+
+    def hear(self, progress: Progress) -> None:
+        self.shares[progress.fit] = progress.share
+        self.show(min(1, sum(self.shares.values()) / self.expected), "trials on validation data")
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:10]

@@ -1,0 +1,67 @@
+"""A run's test scores in the form that the statistics take, and their intervals."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from gdlbench.evaluation.metrics import scores
+from gdlbench.evaluation.statistics import Scores, wilson
+
+JACKKNIFE_GROUPS = 20
+RANGES = {"rmse": (0, np.inf), "mae": (0, np.inf), "r2": (-np.inf, 1)}
+
+
+def run_scores(
+    fits: Sequence[dict[str, Any]], folders: Sequence[Path], test_ratio: float
+) -> dict[str, Scores]:
+    """Each metric that is defined throughout, from the fits' records and their folders."""
+    rows: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    folds = len({fit["fold"] for fit in fits})
+    for fit, folder in zip(fits, folders, strict=True):
+        tested = {name: value for name, value in fit["test"].items() if name != "loss"}
+        spread = influences(folder, tested) if folds == 1 else {name: [0] for name in tested}
+        for name, offsets in spread.items():
+            rows[name][fit["seed"]] += [tested[name] + offset for offset in offsets]
+    seeds = len(fits) // folds
+    return {
+        name: Scores(np.array(list(found.values())), test_ratio if folds > 1 else None)
+        for name, found in rows.items()
+        if len(found) == seeds and all(len(row) >= folds for row in found.values())
+    }
+
+
+def influences(folder: Path, tested: dict[str, float]) -> dict[str, Any]:
+    """How far each test sample pulls each score, such that var(pulls) / n is its variance.
+
+    For a score that is no mean over samples, a jackknife gives this for groups of samples.
+    """
+    table = np.loadtxt(folder / "predictions.csv", delimiter=",", skiprows=1, ndmin=2)
+    targets, guesses, chances = table[:, 1], table[:, 2], table[:, 3:]
+    if chances.size:
+        found = {"accuracy": (guesses == targets).astype(float)}
+        outputs, truth = torch.tensor(chances).clamp(min=1e-45).log(), torch.tensor(targets).long()
+    else:
+        errors = np.abs(guesses - targets)
+        found = {"rmse": errors**2 / (2 * tested["rmse"] or 1), "mae": errors}  # the delta method
+        outputs, truth = torch.tensor(guesses)[:, None], torch.tensor(targets)
+    if (count := min(JACKKNIFE_GROUPS, len(table))) > 2:
+        group = torch.from_numpy(np.random.default_rng(0).permutation(len(table)) % count)
+        without = [scores(outputs[group != n], truth[group != n]) for n in range(count)]
+        for name in [name for name in tested if name not in found]:
+            if all(name in rest for rest in without):
+                found[name] = np.array([(1 - count) * rest[name] for rest in without])
+    return {name: pulls - pulls.mean() for name, pulls in found.items()}
+
+
+def interval(metric: str, found: Scores, samples: int) -> tuple[float, float]:
+    """Within what the metric can be."""
+    estimate = found.estimate()
+    low, high = estimate.interval
+    if metric not in RANGES and high - low < 1e-9:  # no error seen is not no error possible
+        low, high = wilson(min(estimate.mean, 1), samples)
+    least, most = RANGES.get(metric, (0, 1))
+    return max(low, least), min(high, most)
