@@ -1,0 +1,139 @@
+"""The parts of a page that come from the runs themselves."""
+
+from collections.abc import Collection, Sequence
+from statistics import fmean, stdev
+
+from matplotlib.figure import Figure
+
+from gdlbench.report.figures import learning, scores, symmetry
+from gdlbench.report.figures.diagram import diagram
+from gdlbench.report.figures.style import COLOURS, score_name
+from gdlbench.report.formats import GroupCheck
+from gdlbench.report.page import Page
+from gdlbench.report.pools import Benchmark, Pool, grouped
+from gdlbench.report.runs import Run, reading
+from gdlbench.report.summary import counted, layers_table, runs_table, symmetry_table
+
+MAX_CHARTS = 4  # models in one figure of predictions
+
+
+def add_curves(page: Page, name: str, title: str, pools: Sequence[Pool]) -> None:
+    with page.optional("curves"):
+        caption = f"The {score_name(pools[0].first.metric)} and the loss, by epoch."
+        if any(len(pool.fits) > 1 for pool in pools):
+            caption += " Lines are means over the fits; a band spans their held-out values."
+        page.figure(f"{name} curves", learning.curves(f"{title}: training", pools), caption)
+
+
+def add_predictions(page: Page, name: str, title: str, pools: Sequence[Pool]) -> None:
+    """One figure for the models whose audits moved the same samples by the same group."""
+    audited = []
+    for pool in pools:
+        with page.optional(f"predictions of {pool.label}"):
+            if (audit := pool.audited.audit) and audit.orbits:
+                audited.append((pool, audit, audit.orbits))
+    for alike in grouped(
+        audited, lambda a: (a[2].group, a[2].elements, *(own.sample for own in a[2].samples))
+    ):
+        pool, audit, orbits = alike[0]
+        drawing = None
+        with page.optional("pictures of the samples"):
+            drawing = symmetry.drawing_of(pool.audited)
+        with page.optional("predictions"), reading(pool.audited.path / "audit.json"):
+            about = audit.groups[orbits.group].about if orbits.group in audit.groups else ""
+            moves = f"{orbits.elements:,} random {about or f'elements of {orbits.group}'}"
+            models = {own.label: counts for own, _, counts in alike[:MAX_CHARTS]}
+            heading = f"{title}: predictions under {moves}"
+            page.figure(
+                f"{name} predictions",
+                symmetry.predictions(heading, models, pool.first.labels, drawing),
+                f"Test samples, and the class that each model predicts under {moves}. "
+                "An invariant model gives one bar.",
+                samples=drawing is not None,
+            )
+
+
+def add_scores(page: Page, benchmark: Benchmark, pools: Sequence[Pool]) -> None:
+    rows = []
+    for pool in pools:
+        mean, many = fmean(pool.scores), len(pool.scores) > 1
+        ends = (mean - stdev(pool.scores), mean + stdev(pool.scores)) if many else (None, None)
+        rows.append(scores.Estimate(pool.label, mean, *ends, pool.scores))
+    title, run = benchmark.title, benchmark.first
+    bar = "mean ± standard deviation"
+    figure = scores.estimates(f"{title}: {run.protocol}", rows, run.metric, bar, "one fit")
+    page.figure(f"{title} scores", figure, "The test score of each fit.")
+
+
+def errors_figure(title: str, pool: Pool) -> tuple[str, Figure]:
+    if pool.first.labels:
+        return "confusion", learning.confusion(title, pool)
+    return "residuals", learning.residuals(title, pool)
+
+
+def layered_checks(run: Run) -> dict[str, GroupCheck]:
+    groups = run.audit.groups if run.audit else {}
+    return {name: check for name, check in groups.items() if check.layers}
+
+
+def add_model(page: Page, benchmark: Benchmark, pool: Pool) -> None:
+    name, title = f"{benchmark.title} {pool.label}", f"{pool.label} on {benchmark.title}"
+    run, config = pool.first, pool.first.config
+    page.heading(title, 3)
+    about = f"{config.model.about[:1].upper()}{config.model.about[1:]}. " * bool(config.model.about)
+    recipe = f"{counted(int(config.trainer.max_epochs), 'epoch')} at a rate of {config.optim.lr:g}"
+    if run.settings.get("recipes"):
+        recipe = "epochs and rate chosen for each fold"
+    page.say(
+        f"{about}{counted(run.parameters, 'parameter')}; {recipe}; "
+        f"batches of {config.data.batch_size:,}; {counted(len(pool.fits), 'fit')}."
+    )
+    with page.optional("diagram"):
+        page.figure(
+            f"{name} diagram",
+            diagram(title, run),
+            "E is equivariant, θ acts at each point, P coarsens and I is invariant. Under each "
+            "layer is the size of the signal after it: the (largest) domain × the channels.",
+        )
+    with page.optional("test predictions"):
+        kind, figure = errors_figure(title, pool)
+        fits = f", from all {len(pool.fits):,} fits" * (len(pool.fits) > 1)
+        page.figure(f"{name} {kind}", figure, f"The test predictions against the truth{fits}.")
+    with page.optional("audit"):
+        page.table(f"{name} symmetry", symmetry_table(pool.audited))
+        if groups := layered_checks(pool.audited):
+            page.figure(
+                f"{name} audit",
+                symmetry.layer_errors(f"{title}: symmetry by layer", groups),
+                "How far the signal after each layer is from following each group. "
+                "Rounding leaves a small error even where the symmetry is exact.",
+            )
+            page.table(f"{name} layers", layers_table(groups), "The errors as a table")
+
+
+def add_benchmark(
+    page: Page, benchmark: Benchmark, detailed: Collection[Pool], drawn: Collection[Run]
+) -> None:
+    """`drawn` are the runs whose curves and predictions stand earlier on the page."""
+    title, run = benchmark.title, benchmark.first
+    pools = [pool for pool in benchmark.pools if pool in detailed]
+    page.heading(title)
+    page.say(
+        f"Protocol: {run.protocol}, {counted(run.test_samples, 'test sample')}. "
+        "The fingerprint of the data is {}, and that of the splits {}.".format(*run.benchmark)
+    )
+    page.table(f"{title} runs", runs_table(benchmark))
+    if len(pools) < len(benchmark.pools):
+        which = "the best by validation score" if benchmark.ranked else "the first"
+        some = (
+            f"{len(pools)} of these {len(benchmark.pools):,} models, {which}" if pools else "none"
+        )
+        page.say(f"Shown in detail: {some}. For another, run gdlbench report on its folder.")
+    together = pools[: len(COLOURS)]
+    if any(own not in drawn for pool in together for own in pool.runs):
+        if len(together) > 1 and any(len(pool.fits) > 1 for pool in together):
+            add_scores(page, benchmark, together)
+        add_curves(page, title, title, together)
+        add_predictions(page, title, title, together)
+    for pool in pools:
+        add_model(page, benchmark, pool)

@@ -1,0 +1,102 @@
+"""How models learnt, and where they err on the test data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from gdlbench.report.figures.style import GREY, INK, colour, legend, literal, new_figure, score_axis
+from gdlbench.report.pools import Pool
+from gdlbench.report.runs import reading
+
+MAX_CLASSES = 40
+MAX_COUNTED = 16  # beyond so many classes, a count no longer fits its cell
+DASHES = {"train": (0, (1, 1.2)), "validation": "solid", "test": "solid"}
+
+
+def curves(title: str, pools: Sequence[Pool]) -> Figure:
+    figure, metric = new_figure(title, 3.9), pools[0].first.metric
+    score, loss = figure.subplots(1, 2, width_ratios=(3, 2))
+    tables = [pool.curves() for pool in pools]
+    held_out = "validation" if f"validation_{metric}" in tables[0] else "test"
+    for number, (pool, table) in enumerate(zip(pools, tables, strict=True)):
+        for part in ("train", held_out) if f"{held_out}_{metric}" in table else ("train",):
+            for axes, name in ((score, metric), (loss, "loss")):
+                with reading(pool.first.path):
+                    mean, low, high = table[f"{part}_{name}"].to_numpy().T
+                shade, dot = colour(number), "o" if len(table) == 1 else ""
+                face = "white" if part == "train" else shade
+                axes.plot(table.index, mean, color=shade, ls=DASHES[part], marker=dot, mfc=face)
+                if part != "train" and len(pool.fits) > 1:
+                    axes.fill_between(table.index, low, high, color=shade, alpha=0.13, lw=0)
+    score_axis(score.yaxis, metric)
+    score_axis(loss.yaxis, "loss")
+    loss.set_ylim(bottom=0)
+    for axes in (score, loss):
+        axes.set_xlabel("epoch")
+        axes.xaxis.set_major_locator(
+            MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+        )
+    parts = {"training": "train"}
+    if any(f"{held_out}_{metric}" in table for table in tables):
+        parts[held_out] = held_out
+    handles = [Line2D([], [], color=colour(number), lw=6) for number in range(len(pools))]
+    handles += [Line2D([], [], color=INK, ls=DASHES[part]) for part in parts.values()]
+    legend(figure, handles, [*(pool.label for pool in pools), *parts])
+    return figure
+
+
+def confusion_counts(rows: pd.DataFrame, classes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The classes shown, their matrix, and their totals. Of too many, those most often missed."""
+    target, guess = rows["target"].to_numpy(int), rows["prediction"].to_numpy(int)
+    missed = np.bincount(target[target != guess], minlength=classes)
+    shown = np.sort(np.argsort(-missed, kind="stable")[:MAX_CLASSES])
+    place = np.full(classes, len(shown))
+    place[shown] = np.arange(len(shown))
+    counts = np.zeros((len(shown) + 1, len(shown) + 1), int)
+    np.add.at(counts, (place[target], place[guess]), 1)
+    return shown, counts[:-1, :-1], counts[:-1].sum(1)
+
+
+def confusion(title: str, pool: Pool) -> Figure:
+    labels = pool.first.labels
+    with reading(pool.first.path):
+        shown, counts, totals = confusion_counts(pool.predictions(), len(labels))
+    names = [literal(labels[number], 18) for number in shown]
+    longest, few = max(map(len, names)), len(shown) <= MAX_COUNTED
+    side = min(max(2.4, 0.42 * len(shown)), 6.4) + 0.07 * longest
+    figure = new_figure(title, side + 1.1, side + 1.9)
+    axes = figure.subplots()
+    shares = counts / np.maximum(totals, 1)[:, None]
+    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
+    for (row, column), count in np.ndenumerate(counts):
+        if few and count:
+            ink = "white" if shares[row, column] > 0.55 else INK
+            size = 10 if counts.max() < 1000 else 8
+            axes.text(column, row, count, ha="center", va="center", color=ink, size=size)
+    slant = {"rotation": 45 if few else 90, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(shown)), names, **(slant if longest > 3 or not few else {}))
+    axes.set_yticks(range(len(shown)), names)
+    axes.tick_params(length=0, labelsize=11 if few else 8)
+    axes.spines[:].set_visible(False)
+    some = f" (the {len(shown)} most often missed, of {len(labels):,})" * (len(shown) < len(labels))
+    axes.set(xlabel="predicted class", ylabel=f"true class{some}")
+    scale = figure.colorbar(image, shrink=0.75, format=lambda share, _: f"{share:.0%}")
+    scale.set_label("share of the true class")
+    return figure
+
+
+def residuals(title: str, pool: Pool) -> Figure:
+    figure, rows = new_figure(title, 4.8, 5.4), pool.predictions()
+    axes = figure.subplots()
+    size, opacity = (22, 0.7) if len(rows) < 1000 else (6, 0.3)
+    points = rows["target"], rows["prediction"]
+    axes.scatter(*points, size, colour(0), alpha=opacity, linewidths=0, rasterized=True)
+    ends = [rows.min(axis=None), rows.max(axis=None)]
+    axes.plot(ends, ends, color=GREY, lw=1, ls="dashed")
+    axes.set(xlabel="true value", ylabel="predicted value", aspect="equal")
+    axes.grid(True)
+    return figure

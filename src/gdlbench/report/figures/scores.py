@@ -1,0 +1,91 @@
+"""Scores with their spread: by model, and along an axis such as the amount of data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullLocator
+
+from gdlbench.cli.summary import score_text
+from gdlbench.report.figures.style import (
+    GREY,
+    INK,
+    colour,
+    legend,
+    literal,
+    marker,
+    new_figure,
+    score_axis,
+)
+from gdlbench.report.formats import Curve
+
+MAX_TICKS = 8
+
+
+@dataclass(frozen=True)
+class Estimate:
+    label: str
+    mean: float
+    low: float | None = None
+    high: float | None = None
+    scores: Sequence[float] = ()
+    poster: float | None = None
+
+
+def estimates(title: str, rows: Sequence[Estimate], metric: str, bar: str, dot: str = "") -> Figure:
+    """A row for each model. `bar` names the interval, and `dot` what gave a single score."""
+    figure = new_figure(title, 1.2 + (0.8 if len(rows) < 4 else 0.5) * len(rows))
+    axes, keys = figure.subplots(), {}
+    for number, row in enumerate(rows):
+        shade = colour(number)
+        if len(row.scores) > 1:
+            # Equal scores are common on a small test set, so neighbours get different heights.
+            heights = number + 0.18 + 0.24 * (np.arange(len(row.scores)) * 0.618 % 1)
+            axes.scatter(sorted(row.scores), heights, 18, shade, alpha=0.5, linewidths=0)
+            keys[dot] = Line2D([], [], color=GREY, marker="o", ms=4, ls="", alpha=0.6)
+        if row.low is not None and row.high is not None:
+            axes.plot([row.low, row.high], [number] * 2, color=shade, lw=3, solid_capstyle="butt")
+            keys[bar] = Line2D([], [], color=GREY, marker="o", ms=8, lw=3)
+        axes.plot(row.mean, number, "o", color=shade, ms=10, mec="white")
+        text = score_text(metric, row.mean)
+        axes.annotate(text, (row.mean, number), (0, 8), textcoords="offset points", ha="center")
+        if row.poster is not None:
+            (keys["the poster's figure"],) = axes.plot(
+                row.poster, number, "*", color=INK, ms=15, mec="white"
+            )
+    axes.set_yticks(range(len(rows)), [literal(row.label, 32, 2) for row in rows])
+    axes.set_ylim(len(rows) - 0.4, -0.7)
+    axes.margins(x=0.08)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    score_axis(axes.xaxis, metric, "test")
+    if keys:
+        legend(figure, list(keys.values()), list(keys))
+    return figure
+
+
+def trend(curve: Curve, metric: str, models: Sequence[str]) -> Figure:
+    """`models` fixes the colours, so that a model has the same in each figure."""
+    figure = new_figure(curve.title, 4.4)
+    axes, handles = figure.subplots(), []
+    order = list(dict.fromkeys([*models, *curve.series]))
+    for name, points in curve.series.items():
+        x, score, low, high = np.array(sorted(points, key=lambda p: p[0]), float).reshape(-1, 4).T
+        number = order.index(name)
+        handles += axes.plot(
+            x, score, color=colour(number), marker=marker(number), mec="white", ms=8
+        )
+        axes.fill_between(x, low, high, color=colour(number), alpha=0.15, lw=0)
+    places = sorted({point[0] for points in curve.series.values() for point in points})
+    if places and places[0] > 0:
+        axes.set_xscale("log")
+    if len(places) <= MAX_TICKS:
+        axes.set_xticks(places, [f"{place:,.10g}" for place in places])
+        axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_xlabel(literal(curve.axis))
+    score_axis(axes.yaxis, metric, "test")
+    if handles:
+        legend(figure, handles, list(curve.series))
+    return figure

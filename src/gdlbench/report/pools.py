@@ -1,0 +1,166 @@
+"""What may be pooled (runs that differ only in seed), and what may be ranked (one benchmark)."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from gdlbench.report.runs import Fit, Run, reading
+
+T = TypeVar("T")
+
+#: Too long for a label. A model's parts follow from its knobs anyway.
+STRUCTURE = ("model.blocks", "model.invariant", "model.head", "model.claims", "recipes")
+SECTION = re.compile(r"^(model|optim|trainer|data)\.")
+
+
+@dataclass(eq=False)
+class Pool:
+    """One model with one recipe on one benchmark."""
+
+    label: str
+    runs: list[Run]
+
+    @property
+    def first(self) -> Run:
+        return self.runs[0]
+
+    @property
+    def audited(self) -> Run:
+        """The run whose symmetry is shown: the first that has an audit, if any has."""
+        return next((run for run in self.runs if run.audited), self.first)
+
+    @cached_property
+    def fits(self) -> list[Fit]:
+        """A fit that was run twice counts once."""
+        return list({(fit.fold, fit.seed): fit for run in self.runs for fit in run.fits}.values())
+
+    @property
+    def scores(self) -> list[float]:
+        return [fit.test for fit in self.fits]
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        return tuple(map(fmean, zip(*(run.rank for run in self.runs), strict=True)))
+
+    def curves(self) -> pd.DataFrame:
+        """By epoch, the mean, min and max over the fits of each column of curve.csv."""
+        with reading(self.first.path):
+            rows = pd.concat(fit.table("curve.csv") for fit in self.fits)
+            return rows.groupby("epoch").agg(["mean", "min", "max"])
+
+    def predictions(self) -> pd.DataFrame:
+        columns = ["target", "prediction"]
+        return pd.concat(fit.table("predictions.csv", columns) for fit in self.fits)
+
+
+@dataclass(eq=False)
+class Benchmark:
+    """One dataset with one set of splits. Its pools are in order of validation score."""
+
+    title: str
+    pools: list[Pool]
+
+    @property
+    def first(self) -> Run:
+        return self.pools[0].first
+
+    @property
+    def ranked(self) -> bool:
+        return self.first.validation is not None
+
+
+def grouped(members: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    groups = defaultdict(list)
+    for member in members:
+        groups[key(member)].append(member)
+    return list(groups.values())
+
+
+def varied(settings: Sequence[Mapping[str, Any]]) -> set[str]:
+    keys = {key for own in settings for key in own}
+    return {key for key in keys if len({repr(own.get(key)) for own in settings}) > 1}
+
+
+def described(name: str, settings: Mapping[str, Any], keys: set[str]) -> str:
+    """A name with the settings that tell it from its namesakes."""
+    words = [name]
+    for key, value in settings.items():
+        if key in keys and key not in STRUCTURE and value is not None:
+            text = f"[{','.join(map(str, value))}]" if isinstance(value, list) else value
+            words.append(f"{SECTION.sub('', key)}={text}")
+    return " ".join(words)
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """Names that still coincide get #1, #2 and so on."""
+    total, seen = Counter(names), Counter[str]()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if total[name] == 1 else f"{name} #{seen[name]}")
+    return distinct
+
+
+def label_pools(benchmarks: Sequence[Benchmark]) -> None:
+    """A label is a row of the pooled table: a model, and the settings swept on any benchmark."""
+    pools = [pool for benchmark in benchmarks for pool in benchmark.pools]
+    keys = {}
+    for alike in grouped(pools, lambda pool: pool.label):
+        differing = varied([pool.first.settings for pool in alike])
+        keys[alike[0].label] = {key for key in differing if key.startswith("model.")}
+    for alike in grouped(pools, lambda pool: (pool.label, pool.first.benchmark)):
+        keys[alike[0].label] |= varied([pool.first.settings for pool in alike])
+    for benchmark in benchmarks:
+        labels = [described(p.label, p.first.settings, keys[p.label]) for p in benchmark.pools]
+        for pool, label in zip(benchmark.pools, numbered(labels), strict=True):
+            pool.label = label
+
+
+def benchmark_settings(run: Run) -> dict[str, Any]:
+    options, protocol = run.config.data.options, run.config.protocol.model_dump()
+    del protocol["test_curve"]
+    return (
+        {"protocol": protocol.pop("name")}
+        | {key: value for key, value in options.items() if key not in ("path", "mirrors")}
+        | {f"protocol.{key}": value for key, value in protocol.items()}
+    )
+
+
+def telling(settings: Sequence[Mapping[str, Any]]) -> set[str]:
+    """The first few keys that tell the settings apart as well as all would."""
+    keys: list[str] = []
+    kinds = 1
+    for key in dict.fromkeys(key for own in settings for key in own):
+        count = len({repr([own.get(k) for k in (*keys, key)]) for own in settings})
+        if count > kinds:
+            keys, kinds = [*keys, key], count
+    return set(keys)
+
+
+def title_benchmarks(benchmarks: Sequence[Benchmark]) -> None:
+    for alike in grouped(benchmarks, lambda benchmark: benchmark.title):
+        settings = [benchmark_settings(benchmark.first) for benchmark in alike]
+        keys = telling(settings)
+        titles = numbered([described(alike[0].title, own, keys) for own in settings])
+        for benchmark, title in zip(alike, titles, strict=True):
+            benchmark.title = title
+
+
+def benchmarks_of(runs: Iterable[Run]) -> list[Benchmark]:
+    def recipe(run: Run) -> str:
+        return json.dumps([run.settings, run.code], sort_keys=True, default=str)
+
+    benchmarks = []
+    for rivals in grouped(runs, lambda run: run.benchmark):
+        pools = [Pool(seeds[0].config.model.name, seeds) for seeds in grouped(rivals, recipe)]
+        benchmarks.append(Benchmark(rivals[0].dataset, sorted(pools, key=lambda pool: pool.rank)))
+    label_pools(benchmarks)
+    title_benchmarks(benchmarks)
+    return benchmarks

@@ -1,0 +1,86 @@
+"""The opening of a page for `gdlbench reproduce`: our figures beside the poster's."""
+
+from pathlib import Path
+
+from gdlbench.report.details import add_curves, add_predictions
+from gdlbench.report.figures.scores import Estimate, estimates
+from gdlbench.report.formats import Experiment, ManySplits
+from gdlbench.report.page import Page
+from gdlbench.report.pools import Pool
+from gdlbench.report.runs import Found, Run
+from gdlbench.report.tables import Cell, Table, difference, number, score
+
+HEADER = (
+    *("domain", "data", "model"),
+    *("our accuracy", "the poster's", "difference"),
+    *("our parameters", "the poster's parameters"),
+)
+
+
+def poster_table(found: Found, folder: Path) -> Table:
+    reproduction, rows = found.reproductions[folder], list[list[Cell | str]]()
+    for experiment in reproduction.experiments:
+        for entry in experiment.runs:
+            run, theirs = found.run(folder, entry.folder), entry.poster_accuracy
+            ours = run.test.get("accuracy") if run else None
+            rows.append(
+                [
+                    *(experiment.domain, experiment.data, entry.model),
+                    score("accuracy", ours) if run else "unfinished",
+                    score("accuracy", theirs),
+                    difference("accuracy", None if None in (ours, theirs) else ours - theirs),  # type: ignore[operator]
+                    number(run.parameters if run else None),
+                    number(entry.poster_parameters),
+                ]
+            )
+    filled = [n for n in range(len(HEADER)) if any(row[n] != Cell("") for row in rows)]
+    return Table(
+        [HEADER[n] for n in filled],
+        [[row[n] for n in filled] for row in rows],
+        f"Test accuracy after training. {reproduction.label}",
+    )
+
+
+def add_splits(page: Page, experiment: Experiment, many: ManySplits) -> None:
+    poster = {run.model: run.poster_accuracy for run in experiment.runs}
+    rows = [
+        Estimate(own.model, own.mean, own.low, own.high, own.scores, poster.get(own.model))
+        for own in many.models
+    ]
+    name, title = f"{experiment.domain} splits", f"{experiment.data} over {many.splits:,} splits"
+    caption = f"Test accuracy on {title}, with the interval of its mean ({many.interval})."
+    page.say(many.verdict, style="lead")
+    figure = estimates(title, rows, "accuracy", f"mean ({many.interval})", "one split")
+    page.figure(name, figure, caption)
+    spreads = [
+        (row.mean, row.low, row.high, min(row.scores, default=None), max(row.scores, default=None))
+        for row in rows
+    ]
+    table = Table(
+        ["model", "mean", "interval from", "to", "worst split", "best split", "the poster's"],
+        [
+            [row.label, *(score("accuracy", value) for value in (*spread, row.poster))]
+            for row, spread in zip(rows, spreads, strict=True)
+        ],
+        caption,
+    )
+    page.table(f"{experiment.domain} intervals", table)
+
+
+def add_reproduction(page: Page, found: Found, folder: Path) -> list[Run]:
+    """Returns the runs that it shows."""
+    reproduction, shown = found.reproductions[folder], []
+    page.heading("Beside the poster")
+    page.say(reproduction.label, style="lead" if reproduction.budget == "poster" else "warning")
+    page.table("poster", poster_table(found, folder))
+    for experiment in reproduction.experiments:
+        page.heading(f"{experiment.domain.capitalize()}: {experiment.data}")
+        page.say(*experiment.notes)
+        runs = {entry.model: found.run(folder, entry.folder) for entry in experiment.runs}
+        if pools := [Pool(model, [run]) for model, run in runs.items() if run]:
+            add_curves(page, experiment.domain, experiment.data, pools)
+            add_predictions(page, experiment.domain, experiment.data, pools)
+            shown += [pool.first for pool in pools]
+        if experiment.many_splits:
+            add_splits(page, experiment, experiment.many_splits)
+    return shown

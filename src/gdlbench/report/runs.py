@@ -1,0 +1,166 @@
+"""Finding run folders, and reading what a report shows of them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gdlbench.errors import InputError
+from gdlbench.report.formats import Audit, Comparison, GroupCheck, Reproduction
+from gdlbench.training.run_folder import RunFolder
+
+#: What may differ between runs that are pooled: the seeds, and what changes no result but by
+#: rounding. The data's reader is left to its fingerprint, and the protocol to its splits.
+POOLED_OVER: dict[str, Any] = {
+    **dict.fromkeys(("seed", "seeds", "out", "code", "logger", "domain", "protocol"), True),
+    "trainer": {
+        "workers",
+        "threads",
+        "checkpoint_seconds",
+        "accelerator",
+        "auto_steps",
+        "launcher",
+    },
+    "model": {"about", "choices"},
+}
+NOT_SEARCHED = ("fits", "wandb", "code")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Files from a run folder are input, and may hold anything."""
+    try:
+        yield
+    except (OSError, LookupError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None
+
+
+@dataclass(frozen=True)
+class Fit:
+    fold: int
+    seed: int
+    validation: float | None
+    test: float
+    folder: Path
+
+    def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        with reading(self.folder / name):
+            return pd.read_csv(self.folder / name, usecols=columns, dtype=float)
+
+
+class Run:
+    """A finished run, checked once so that its tables cannot fail later."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path, name
+        self.folder = folder = RunFolder.open(path)
+        with reading(path):
+            data, results, identity = folder.data, folder.results, folder.json("run.json")
+            self.config, self.metric = folder.config, folder.metric
+            self.dataset, self.protocol = str(data["name"]), str(data["protocol"])
+            self.labels = [str(label) for label in data["labels"] or []]
+            self.test_samples = int(data["test_samples"])
+            self.parameters = int(results["parameters"])
+            self.seconds = float(results["seconds"]["train"])
+            self.baseline = float(results["baseline"][self.metric])
+            self.test = {key: float(score) for key, score in results["test"].items()}
+            self.validation = results["validation"].get(self.metric)
+            #: Sorts runs, the best first. Test data has no part in it.
+            self.rank = (-(folder.merit or 0), float(results["validation"].get("loss", 0)))
+            self.fits = [self.fit(record) for record in results["fits"]]
+            self.symmetry = {name: GroupCheck(**c) for name, c in results["symmetry"].items()}
+            self.benchmark = (str(identity["data"]), str(identity["splits"]))
+            self.code = sorted(identity["code"].items())
+            if not self.fits:
+                raise ValueError("results.json lists no fits")
+
+    def fit(self, record: dict[str, Any]) -> Fit:
+        fold, seed = int(record["fold"]), int(record["seed"])
+        scores = record["validation"].get(self.metric), float(record["test"][self.metric])
+        return Fit(fold, seed, *scores, self.folder.fit_folder(fold, seed))
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The model and its recipe, by dotted key."""
+        sections = self.config.model_dump(by_alias=True, exclude=POOLED_OVER)
+        sections["data"] = self.config.data.model_dump(include={"batch_size", "augment"})
+        if self.config.data.points:  # drawn from the prepared clouds at each use
+            sections["data"]["points"] = self.config.data.points
+        settings = {}
+        for name, section in sections.items():
+            dotted = isinstance(section, dict)
+            settings |= (
+                {f"{name}.{k}": v for k, v in section.items()} if dotted else {name: section}
+            )
+        return settings
+
+    @property
+    def audited(self) -> bool:
+        return (self.path / "audit.json").exists()
+
+    @cached_property
+    def audit(self) -> Audit | None:
+        return Audit.read(self.path / "audit.json") if self.audited else None
+
+
+@dataclass
+class Found:
+    """All that lies below some paths, by resolved folder."""
+
+    runs: dict[Path, Run] = field(default_factory=dict)
+    #: Why each run that cannot be shown is left out, by its name.
+    left_out: dict[str, str] = field(default_factory=dict)
+    reproductions: dict[Path, Reproduction] = field(default_factory=dict)
+    comparisons: dict[Path, Comparison] = field(default_factory=dict)
+
+    def run(self, folder: Path, relative: str) -> Run | None:
+        return self.runs.get((folder / relative).resolve())
+
+
+def folders_below(paths: Sequence[Path]) -> Iterator[tuple[Path, str, list[str]]]:
+    """Each folder once, with a name for the page and the files that it holds."""
+    seen = set()
+    for root in paths:
+        if not root.is_dir():
+            fault = "is a file" if root.exists() else "does not exist"
+            raise InputError(f"{root} {fault}. Name a run folder, or a folder that holds some.")
+        for place, inner, files in os.walk(root, followlinks=True):
+            path = Path(place).resolve()
+            if path in seen:
+                inner.clear()
+                continue
+            seen.add(path)
+            skipped = NOT_SEARCHED if "run.json" in files else ()
+            inner[:] = sorted(n for n in inner if not n.startswith(".") and n not in skipped)
+            below = Path(place).relative_to(root)
+            name = below if below.parts and len(paths) == 1 else root.resolve().name / below
+            yield path, name.as_posix(), files
+
+
+def find(paths: Sequence[Path]) -> Found:
+    found, names = Found(), set()
+    for path, name, files in folders_below(paths):
+        if "reproduction.json" in files:
+            found.reproductions[path] = Reproduction.read(path / "reproduction.json")
+        if "comparison.json" in files:
+            found.comparisons[path] = Comparison.read(path / "comparison.json")
+        if "run.json" not in files and not {"results.json", "config.yaml"} <= set(files):
+            continue
+        name = str(path) if name in names else name
+        names.add(name)
+        try:
+            with reading(path):
+                found.runs[path] = Run(path, name)
+        except InputError as error:
+            found.left_out[name] = str(error).replace(str(path), name)
+    if not (found.runs or found.reproductions or found.comparisons):
+        reasons = "".join(f"\n  {reason}" for reason in list(found.left_out.values())[:8])
+        places = ", ".join(map(str, paths))
+        hint = "\nName a folder that gdlbench train wrote, or one above it."
+        raise InputError(f"There is no finished run in {places}.{reasons or hint}")
+    return found

@@ -1,0 +1,126 @@
+"""The tables of runs: pooled over seeds, one by one, and their symmetry."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean, stdev
+
+from gdlbench.cli.summary import SCORE_NAMES, score_text
+from gdlbench.report.figures.style import score_name
+from gdlbench.report.formats import GroupCheck
+from gdlbench.report.pools import Benchmark, Pool
+from gdlbench.report.runs import Run
+from gdlbench.report.tables import Cell, Table, error_cell, number, score
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def pooled_cell(pool: Pool) -> Cell:
+    metric, scores = pool.first.metric, pool.scores
+    text = score_text(metric, fmean(scores))
+    if len(scores) > 1:
+        text = f"{text.removesuffix('%')} ± {score_text(metric, stdev(scores))}"
+    return Cell(f"{text} (n = {len(scores)})", fmean(scores))
+
+
+def pooled_table(benchmarks: Sequence[Benchmark]) -> Table:
+    rows: dict[str, list[Cell]] = {}
+    for column, benchmark in enumerate(benchmarks):
+        for pool in benchmark.pools:
+            rows.setdefault(pool.label, [Cell("–")] * len(benchmarks))[column] = pooled_cell(pool)
+    firsts = [benchmark.first for benchmark in benchmarks]
+    return Table(
+        ["model", *(benchmark.title for benchmark in benchmarks)],
+        [[label, *cells] for label, cells in rows.items()],
+        "Test scores: mean ± sample standard deviation over n fits, each one fold with one seed. "
+        "The trivial model gives the training data's majority class, or its mean.",
+        [
+            ["trivial model", *(score_text(run.metric, run.baseline) for run in firsts)],
+            ["metric", *(score_name(run.metric) for run in firsts)],
+            ["protocol", *(run.protocol for run in firsts)],
+        ],
+    )
+
+
+def claims_cell(run: Run) -> Cell:
+    claims = {name: check.holds for name, check in run.symmetry.items() if check.claimed}
+    if refuted := [name for name, holds in claims.items() if not holds]:
+        return Cell(f"refuted: {', '.join(refuted)}", tone="bad")
+    return Cell(", ".join(claims), tone="good") if claims else Cell("none")
+
+
+def runs_table(benchmark: Benchmark) -> Table:
+    members = [(run, pool.label) for pool in benchmark.pools for run in pool.runs]
+    members.sort(key=lambda member: member[0].rank)
+    metric = benchmark.first.metric
+    others = [name for name in ("macro_f1", "roc_auc", "mae", "r2") if name in benchmark.first.test]
+    ranking = [f"validation {SCORE_NAMES[metric]}"] * benchmark.ranked
+    rows = []
+    for run, label in members:
+        seeds = sorted({fit.seed for fit in run.fits})
+        rows.append(
+            [
+                label,
+                Cell(f"{seeds[0]}–{seeds[-1]}" if len(seeds) > 1 else str(seeds[0])),
+                *(score(metric, run.validation) for _ in ranking),
+                *(score(name, run.test.get(name)) for name in (metric, *others)),
+                number(run.parameters),
+                number(run.seconds, ",.1f"),
+                claims_cell(run),
+                run.name,
+            ]
+        )
+    tests = [f"test {SCORE_NAMES[name]}" for name in (metric, *others)]
+    order = f"in order of {ranking[0]}" if ranking else "unranked, as there is no validation part"
+    return Table(
+        ["model", "seed", *ranking, *tests, "parameters", "training seconds", "claims", "folder"],
+        rows,  # type: ignore[arg-type]
+        f"Runs on {benchmark.title}, {order}. Each score is the mean over the run's fits.",
+    )
+
+
+def verdict_cell(check: GroupCheck) -> Cell:
+    if check.holds:
+        return Cell("claim holds" if check.claimed else "not claimed, but holds", tone="good")
+    return Cell("claim refuted", tone="bad") if check.claimed else Cell("not claimed, breaks")
+
+
+def symmetry_table(run: Run) -> Table:
+    audit, metric = run.audit, run.metric
+    rows: list[list[Cell | str]] = [
+        [
+            name,
+            verdict_cell(check),
+            *([check.first_break or "", check.elements] if audit else []),
+            error_cell(check.max_error),
+            *([number(check.flip_rate, ".2%")] if run.labels else []),
+            score(metric, check.plain.get(metric)),
+            score(metric, check.moved.get(metric)),
+        ]
+        for name, check in (audit.groups if audit else run.symmetry).items()
+    ]
+    header = [
+        *("group", "verdict"),
+        *(["first break", "tried"] if audit else []),
+        "largest error",
+        *(["predictions changed"] if run.labels else []),
+        *(score_name(metric), f"{score_name(metric)} when moved"),
+    ]
+    if audit:
+        caption = f"The audit of {run.name}, on {counted(audit.samples, 'sample')}."
+    else:
+        caption = (
+            f"The output of {run.name} on test samples moved by random elements of each group. "
+            "For the error after each layer, run gdlbench audit on that folder."
+        )
+    return Table(header, rows, caption)
+
+
+def layers_table(groups: Mapping[str, GroupCheck]) -> Table:
+    stages = max((check.layers for check in groups.values()), key=len)
+    rows: list[list[Cell | str]] = [[layer.stage, layer.layer] for layer in stages]
+    for check in groups.values():
+        cells = [error_cell(own.error, "good" if own.holds else "bad") for own in check.layers]
+        for place, row in enumerate(rows):
+            row.append(cells[place] if place < len(cells) else "")
+    return Table(["stage", "layer", *groups], rows, "The relative error after each layer.")

@@ -1,0 +1,129 @@
+"""A table, and its text as CSV, Markdown and LaTeX. In each, users' text stays text."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gdlbench.cli.summary import score_text
+from gdlbench.text import spreadsheet_safe
+
+LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {mark: f"{{{mark}}}" for mark in "[]*"}  # after \\, these would be its arguments
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        "θ": r"$\theta$",
+        "²": r"$^2$",
+        "−": r"$-$",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    #: What it sorts by, and what CSV holds.
+    value: float | None = None
+    #: "good" or "bad", for the page to colour.
+    tone: str = ""
+
+
+def score(metric: str, value: float | None) -> Cell:
+    return Cell("" if value is None else score_text(metric, value), value)
+
+
+def number(value: float | str | None, spec: str = ",") -> Cell:
+    if value is None or isinstance(value, str):
+        return Cell(value or "")
+    return Cell(format(value, spec), value)
+
+
+def difference(metric: str, value: float | None) -> Cell:
+    """Accuracies differ by points."""
+    if value is None:
+        return Cell("")
+    points = metric.endswith("accuracy")
+    return Cell(f"{100 * value:+.2f} points" if points else f"{value:+.3g}", value)
+
+
+def error_cell(error: float | None, tone: str = "") -> Cell:
+    if error is None or not math.isfinite(error):
+        return Cell("not a number", None, tone)
+    return Cell(f"{error:.1e}" if error else "0", error, tone)
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&$~#]", r"\\\g<0>", " ".join(text.split()))
+
+
+def latex_text(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", " ".join(text.split()).translate(LATEX))
+
+
+class Table:
+    """`footer` holds rows that describe the columns, and stay last when the rest is sorted."""
+
+    def __init__(
+        self,
+        header: Sequence[str],
+        rows: Sequence[Sequence[Cell | str]],
+        caption: str,
+        footer: Sequence[Sequence[str]] = (),
+    ) -> None:
+        self.header, self.caption, self.footer = header, caption, footer
+        self.rows = [[Cell(c) if isinstance(c, str) else c for c in row] for row in rows]
+        self.numeric = [
+            any(row[column].value is not None for row in self.rows) for column in range(len(header))
+        ]
+
+    @property
+    def texts(self) -> list[Sequence[str]]:
+        return [self.header, *([cell.text for cell in row] for row in self.rows), *self.footer]
+
+    def csv(self) -> str:
+        """Numbers in full, unless that would drop a cell's spread."""
+
+        def plain(cell: Cell) -> str:
+            return cell.text if cell.value is None or "(n = " in cell.text else f"{cell.value:.10g}"
+
+        rows = [self.header, *(map(plain, row) for row in self.rows), *self.footer]
+        text = io.StringIO()
+        csv.writer(text).writerows(map(spreadsheet_safe, row) for row in rows)
+        return text.getvalue()
+
+    def markdown(self) -> str:
+        lines = [" | ".join(map(markdown_text, row)) for row in self.texts]
+        lines.insert(1, " | ".join("---:" if right else "---" for right in self.numeric))
+        return "".join(f"| {line} |\n" for line in lines) + f"\n{markdown_text(self.caption)}\n"
+
+    def latex(self) -> str:
+        header, *lines = (" & ".join(map(latex_text, row)) + r" \\" for row in self.texts)
+        if self.footer:
+            lines.insert(len(self.rows), r"\midrule")
+        columns = "".join("r" if right else "l" for right in self.numeric)
+        parts = [
+            r"% Needs \usepackage{booktabs}.",
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{latex_text(self.caption)}}}",
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            header,
+            r"\midrule",
+            *lines,
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+        return "\n".join(parts) + "\n"
