@@ -98,15 +98,19 @@ def compose(found: Found) -> tuple[str, Page]:
     if found.left_out:
         count = counted(len(found.left_out), "run")
         page.say(f"{count} unfinished or unreadable: see the end of the page.", style="warning")
-    drawn = {run for at in found.reproductions for run in add_reproduction(page, found, at)}
-    named = drawn | {run for at in found.comparisons for run in add_comparison(page, found, at)}
+    named: dict[Run, str] = {}
+    for folder in found.reproductions:
+        named |= add_reproduction(page, found, folder)
+    drawn = set(named)
+    for folder in found.comparisons:
+        named |= add_comparison(page, found, folder)
     working = working_folders(found)
     runs = [
         run
         for path, run in found.runs.items()
         if run in named or working.isdisjoint((path, *path.parents))
     ]
-    benchmarks = benchmarks_of(runs)
+    benchmarks = benchmarks_of(runs, named)
     if benchmarks:
         page.heading("Results")
         page.table("results", pooled_table(benchmarks))

@@ -13,13 +13,16 @@ from gdlbench.report.tables import Table, difference, number, score
 def models_table(comparison: Comparison) -> Table:
     metric, name = comparison.metric, f"test {score_name(comparison.metric)}"
     return Table(
-        ["model", name, "interval from", "to", "fits", "parameters", "learning rate", "epochs"],
+        [
+            *("model", name, "interval from", "to", "fits"),
+            *("parameters", "learning rate", "epochs", "optimistic (epoch chosen on test data)"),
+        ],
         [
             [
                 row.model,
                 *(score(metric, value) for value in (row.score, row.low, row.high)),
                 *(number(row.fits), number(row.parameters), number(row.lr, "g")),
-                number(row.epochs),
+                *(number(row.epochs), score(metric, row.optimistic.get(metric))),
             ]
             for row in comparison.rows
         ],
@@ -55,8 +58,8 @@ def points_table(curve: Curve, metric: str) -> Table:
     )
 
 
-def add_comparison(page: Page, found: Found, folder: Path) -> list[Run]:
-    """Returns the runs that its rows name."""
+def add_comparison(page: Page, found: Found, folder: Path) -> dict[Run, str]:
+    """Returns the runs of its rows, with their names."""
     comparison = found.comparisons[folder]
     data, metric, rows = comparison.data, comparison.metric, comparison.rows
     page.heading(f"Comparison on {data}")
@@ -65,15 +68,15 @@ def add_comparison(page: Page, found: Found, folder: Path) -> list[Run]:
     page.say(*(f"Left out: {model}: {why}" for model, why in comparison.left_out.items()))
     if rows:
         means = [Estimate(row.model, row.score, row.low, row.high) for row in rows]
-        bar = f"mean ({comparison.interval})"
+        bar = f"mean and interval ({comparison.interval})"
         figure = estimates(f"{data}: {comparison.protocol}", means, metric, bar)
         page.figure("comparison scores", figure, "Each model's mean score, with its interval.")
-    if comparison.pairs:
-        page.table("comparison pairs", pairs_table(comparison))
     for curve in comparison.curves:
         figure = trend(curve, metric, [row.model for row in rows])
         caption = f"{curve.title}, on {data}. Bands are intervals ({comparison.interval})."
         page.figure(f"{curve.title} curve", figure, caption)
         page.say(*curve.notes)
         page.table(f"{curve.title} points", points_table(curve, metric), "The points as a table")
-    return [run for row in rows if (run := found.run(folder, row.folder))]
+    if comparison.pairs:
+        page.table("comparison pairs", pairs_table(comparison))
+    return {run: row.model for row in rows if (run := found.run(folder, row.folder))}

@@ -21,7 +21,9 @@ def add_curves(page: Page, name: str, title: str, pools: Sequence[Pool]) -> None
     with page.optional("curves"):
         caption = f"The {score_name(pools[0].first.metric)} and the loss, by epoch."
         if any(len(pool.fits) > 1 for pool in pools):
-            caption += " Lines are means over the fits; a band spans their held-out values."
+            caption += (
+                " A line is the mean of the fits that reach an epoch, and a band their range."
+            )
         page.figure(f"{name} curves", learning.curves(f"{title}: training", pools), caption)
 
 

@@ -1,11 +1,16 @@
 """The optional files that a report reads, as `audit`, `reproduce` and `compare` write them."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from gdlbench.errors import InputError
+
+#: None if it is not a number. JSON holds infinity as the largest number.
+Error = Annotated[
+    float | None, AfterValidator(lambda e: e if e is not None and e < 1e300 else None)
+]
 
 
 class Document(BaseModel):
@@ -27,7 +32,7 @@ class Document(BaseModel):
 class LayerCheck(BaseModel):
     stage: str
     layer: str
-    error: float | None
+    error: Error
     holds: bool
 
 
@@ -36,7 +41,7 @@ class GroupCheck(BaseModel):
 
     claimed: bool
     holds: bool
-    max_error: float | None
+    max_error: Error
     flip_rate: float | None
     plain: dict[str, float | None]
     moved: dict[str, float | None]
@@ -111,6 +116,8 @@ class Contender(BaseModel):
     high: float | None
     fits: int
     folder: str
+    #: By metric, the score at the epoch that is best on the test data, if that was asked for.
+    optimistic: dict[str, Any] = Field(default_factory=dict)
 
 
 class Pair(BaseModel):

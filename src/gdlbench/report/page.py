@@ -51,11 +51,10 @@ class Page:
     def table(self, name: str, table: Table, folded: str = "") -> None:
         """With `folded`, the table opens on a click on those words."""
         stem = self.stem(name)
-        self.files |= {
-            f"{stem}.csv": table.csv().encode("utf-8-sig"),  # the mark that Excel needs
-            f"{stem}.md": table.markdown().encode(),
-            f"{stem}.tex": table.latex().encode(),
-        }
+        # Excel reads CSV as UTF-8 only after a byte order mark.
+        texts = {"csv": "\ufeff" + table.csv(), "md": table.markdown(), "tex": table.latex()}
+        for suffix, text in texts.items():
+            self.files[f"{stem}.{suffix}"] = text.encode(errors="backslashreplace")
         self.add("table", table=table, stem=stem, folded=folded)
 
     def figure(self, name: str, figure: Figure, caption: str, *, samples: bool = False) -> None:

@@ -62,7 +62,7 @@ class Pool:
 
 @dataclass(eq=False)
 class Benchmark:
-    """One dataset with one set of splits. Its pools are in order of validation score."""
+    """One dataset with one set of splits, and its pools, the best by validation score first."""
 
     title: str
     pools: list[Pool]
@@ -125,7 +125,7 @@ def label_pools(benchmarks: Sequence[Benchmark]) -> None:
 
 def benchmark_settings(run: Run) -> dict[str, Any]:
     options, protocol = run.config.data.options, run.config.protocol.model_dump()
-    del protocol["test_curve"]
+    del protocol["test_curve"], protocol["optimistic"]
     return (
         {"protocol": protocol.pop("name")}
         | {key: value for key, value in options.items() if key not in ("path", "mirrors")}
@@ -153,14 +153,21 @@ def title_benchmarks(benchmarks: Sequence[Benchmark]) -> None:
             benchmark.title = title
 
 
-def benchmarks_of(runs: Iterable[Run]) -> list[Benchmark]:
+def benchmarks_of(runs: Iterable[Run], names: Mapping[Run, str]) -> list[Benchmark]:
+    """Runs in `names` are called so, and come first in that order."""
+    order = {run: place for place, run in enumerate(names)}
+
     def recipe(run: Run) -> str:
-        return json.dumps([run.settings, run.code], sort_keys=True, default=str)
+        return json.dumps([names.get(run), run.settings, run.code], sort_keys=True, default=str)
 
     benchmarks = []
     for rivals in grouped(runs, lambda run: run.benchmark):
-        pools = [Pool(seeds[0].config.model.name, seeds) for seeds in grouped(rivals, recipe)]
-        benchmarks.append(Benchmark(rivals[0].dataset, sorted(pools, key=lambda pool: pool.rank)))
+        pools = [
+            Pool(names.get(seeds[0], seeds[0].config.model.name), seeds)
+            for seeds in grouped(rivals, recipe)
+        ]
+        pools.sort(key=lambda pool: (order.get(pool.first, len(order)), pool.rank))
+        benchmarks.append(Benchmark(rivals[0].dataset, pools))
     label_pools(benchmarks)
     title_benchmarks(benchmarks)
     return benchmarks

@@ -23,22 +23,18 @@ def poster_table(found: Found, folder: Path) -> Table:
         for entry in experiment.runs:
             run, theirs = found.run(folder, entry.folder), entry.poster_accuracy
             ours = run.test.get("accuracy") if run else None
+            gap = None if ours is None or theirs is None else ours - theirs
             rows.append(
                 [
                     *(experiment.domain, experiment.data, entry.model),
                     score("accuracy", ours) if run else "unfinished",
                     score("accuracy", theirs),
-                    difference("accuracy", None if None in (ours, theirs) else ours - theirs),  # type: ignore[operator]
+                    difference("accuracy", gap),
                     number(run.parameters if run else None),
                     number(entry.poster_parameters),
                 ]
             )
-    filled = [n for n in range(len(HEADER)) if any(row[n] != Cell("") for row in rows)]
-    return Table(
-        [HEADER[n] for n in filled],
-        [[row[n] for n in filled] for row in rows],
-        f"Test accuracy after training. {reproduction.label}",
-    )
+    return Table(HEADER, rows, f"Test accuracy after training. {reproduction.label}")
 
 
 def add_splits(page: Page, experiment: Experiment, many: ManySplits) -> None:
@@ -50,7 +46,7 @@ def add_splits(page: Page, experiment: Experiment, many: ManySplits) -> None:
     name, title = f"{experiment.domain} splits", f"{experiment.data} over {many.splits:,} splits"
     caption = f"Test accuracy on {title}, with the interval of its mean ({many.interval})."
     page.say(many.verdict, style="lead")
-    figure = estimates(title, rows, "accuracy", f"mean ({many.interval})", "one split")
+    figure = estimates(title, rows, "accuracy", f"mean and interval ({many.interval})", "one split")
     page.figure(name, figure, caption)
     spreads = [
         (row.mean, row.low, row.high, min(row.scores, default=None), max(row.scores, default=None))
@@ -67,9 +63,9 @@ def add_splits(page: Page, experiment: Experiment, many: ManySplits) -> None:
     page.table(f"{experiment.domain} intervals", table)
 
 
-def add_reproduction(page: Page, found: Found, folder: Path) -> list[Run]:
-    """Returns the runs that it shows."""
-    reproduction, shown = found.reproductions[folder], []
+def add_reproduction(page: Page, found: Found, folder: Path) -> dict[Run, str]:
+    """Returns the runs that it shows, with their names."""
+    reproduction, shown = found.reproductions[folder], {}
     page.heading("Beside the poster")
     page.say(reproduction.label, style="lead" if reproduction.budget == "poster" else "warning")
     page.table("poster", poster_table(found, folder))
@@ -80,7 +76,7 @@ def add_reproduction(page: Page, found: Found, folder: Path) -> list[Run]:
         if pools := [Pool(model, [run]) for model, run in runs.items() if run]:
             add_curves(page, experiment.domain, experiment.data, pools)
             add_predictions(page, experiment.domain, experiment.data, pools)
-            shown += [pool.first for pool in pools]
+            shown |= {pool.first: pool.label for pool in pools}
         if experiment.many_splits:
             add_splits(page, experiment, experiment.many_splits)
     return shown

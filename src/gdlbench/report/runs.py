@@ -44,7 +44,6 @@ def reading(path: Path) -> Iterator[None]:
 class Fit:
     fold: int
     seed: int
-    validation: float | None
     test: float
     folder: Path
 
@@ -68,21 +67,27 @@ class Run:
             self.parameters = int(results["parameters"])
             self.seconds = float(results["seconds"]["train"])
             self.baseline = float(results["baseline"][self.metric])
-            self.test = {key: float(score) for key, score in results["test"].items()}
+            self.test = {key: float(v) for key, v in results["test"].items() if v is not None}
             self.validation = results["validation"].get(self.metric)
             #: Sorts runs, the best first. Test data has no part in it.
             self.rank = (-(folder.merit or 0), float(results["validation"].get("loss", 0)))
             self.fits = [self.fit(record) for record in results["fits"]]
             self.symmetry = {name: GroupCheck(**c) for name, c in results["symmetry"].items()}
-            self.benchmark = (str(identity["data"]), str(identity["splits"]))
+            #: Only runs that share this are ranked together.
+            self.benchmark = (
+                str(identity["data"]),
+                str(identity["splits"]),
+                self.config.protocol.fold,
+            )
             self.code = sorted(identity["code"].items())
             if not self.fits:
                 raise ValueError("results.json lists no fits")
 
     def fit(self, record: dict[str, Any]) -> Fit:
         fold, seed = int(record["fold"]), int(record["seed"])
-        scores = record["validation"].get(self.metric), float(record["test"][self.metric])
-        return Fit(fold, seed, *scores, self.folder.fit_folder(fold, seed))
+        return Fit(
+            fold, seed, float(record["test"][self.metric]), self.folder.fit_folder(fold, seed)
+        )
 
     @cached_property
     def settings(self) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """The tables of runs: pooled over seeds, one by one, and their symmetry."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from statistics import fmean, stdev
 
-from gdlbench.cli.summary import SCORE_NAMES, score_text
+from gdlbench.cli.summary import score_text
+from gdlbench.errors import InputError
 from gdlbench.report.figures.style import score_name
 from gdlbench.report.formats import GroupCheck
 from gdlbench.report.pools import Benchmark, Pool
@@ -20,7 +22,7 @@ def pooled_cell(pool: Pool) -> Cell:
     text = score_text(metric, fmean(scores))
     if len(scores) > 1:
         text = f"{text.removesuffix('%')} ± {score_text(metric, stdev(scores))}"
-    return Cell(f"{text} (n = {len(scores)})", fmean(scores))
+    return Cell(f"{text} (n = {len(scores)})", fmean(scores), says_more=True)
 
 
 def pooled_table(benchmarks: Sequence[Benchmark]) -> Table:
@@ -43,8 +45,12 @@ def pooled_table(benchmarks: Sequence[Benchmark]) -> Table:
 
 
 def claims_cell(run: Run) -> Cell:
-    claims = {name: check.holds for name, check in run.symmetry.items() if check.claimed}
-    if refuted := [name for name, holds in claims.items() if not holds]:
+    """A claim stands if neither the run's own check nor its audit refutes it."""
+    checks = list(run.symmetry.items())
+    with suppress(InputError):  # a damaged audit is named where it would be shown
+        checks += run.audit.groups.items() if run.audit else []
+    claims = dict.fromkeys(name for name, check in checks if check.claimed)
+    if refuted := dict.fromkeys(name for name, c in checks if c.claimed and not c.holds):
         return Cell(f"refuted: {', '.join(refuted)}", tone="bad")
     return Cell(", ".join(claims), tone="good") if claims else Cell("none")
 
@@ -53,30 +59,30 @@ def runs_table(benchmark: Benchmark) -> Table:
     members = [(run, pool.label) for pool in benchmark.pools for run in pool.runs]
     members.sort(key=lambda member: member[0].rank)
     metric = benchmark.first.metric
-    others = [name for name in ("macro_f1", "roc_auc", "mae", "r2") if name in benchmark.first.test]
-    ranking = [f"validation {SCORE_NAMES[metric]}"] * benchmark.ranked
-    rows = []
+    tests, validation = (
+        (metric, "macro_f1", "roc_auc", "mae", "r2"),
+        f"validation {score_name(metric)}",
+    )
+    rows: list[list[Cell | str]] = []
     for run, label in members:
         seeds = sorted({fit.seed for fit in run.fits})
         rows.append(
             [
                 label,
-                Cell(f"{seeds[0]}–{seeds[-1]}" if len(seeds) > 1 else str(seeds[0])),
-                *(score(metric, run.validation) for _ in ranking),
-                *(score(name, run.test.get(name)) for name in (metric, *others)),
-                number(run.parameters),
-                number(run.seconds, ",.1f"),
-                claims_cell(run),
-                run.name,
+                f"{seeds[0]}–{seeds[-1]}" if len(seeds) > 1 else str(seeds[0]),
+                score(metric, run.validation),
+                *(score(name, run.test.get(name)) for name in tests),
+                *(number(run.parameters), number(run.seconds, ",.1f")),
+                *(claims_cell(run), run.name),
             ]
         )
-    tests = [f"test {SCORE_NAMES[name]}" for name in (metric, *others)]
-    order = f"in order of {ranking[0]}" if ranking else "unranked, as there is no validation part"
-    return Table(
-        ["model", "seed", *ranking, *tests, "parameters", "training seconds", "claims", "folder"],
-        rows,  # type: ignore[arg-type]
-        f"Runs on {benchmark.title}, {order}. Each score is the mean over the run's fits.",
-    )
+    header = [
+        *("model", "seed", validation, *(f"test {score_name(name)}" for name in tests)),
+        *("parameters", "training seconds", "claims", "folder"),
+    ]
+    order = f"in order of {validation}" if benchmark.ranked else "unranked: no validation part"
+    caption = f"Runs on {benchmark.title}, {order}. Each score is the mean over the run's fits."
+    return Table(header, rows, caption)
 
 
 def verdict_cell(check: GroupCheck) -> Cell:
@@ -89,25 +95,20 @@ def symmetry_table(run: Run) -> Table:
     audit, metric = run.audit, run.metric
     rows: list[list[Cell | str]] = [
         [
-            name,
-            verdict_cell(check),
-            *([check.first_break or "", check.elements] if audit else []),
-            error_cell(check.max_error),
-            *([number(check.flip_rate, ".2%")] if run.labels else []),
-            score(metric, check.plain.get(metric)),
-            score(metric, check.moved.get(metric)),
+            *(name, verdict_cell(check), check.first_break or "", check.elements),
+            *(error_cell(check.max_error), number(check.flip_rate, ".2%")),
+            *(score(metric, scores.get(metric)) for scores in (check.plain, check.moved)),
         ]
         for name, check in (audit.groups if audit else run.symmetry).items()
     ]
     header = [
-        *("group", "verdict"),
-        *(["first break", "tried"] if audit else []),
-        "largest error",
-        *(["predictions changed"] if run.labels else []),
+        *("group", "verdict", "first break", "tried", "largest error", "predictions changed"),
         *(score_name(metric), f"{score_name(metric)} when moved"),
     ]
     if audit:
-        caption = f"The audit of {run.name}, on {counted(audit.samples, 'sample')}."
+        caption = (
+            f"The audit of the first fit of {run.name}, on {counted(audit.samples, 'sample')}."
+        )
     else:
         caption = (
             f"The output of {run.name} on test samples moved by random elements of each group. "

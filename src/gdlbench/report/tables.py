@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,10 +32,11 @@ LATEX = str.maketrans(
 @dataclass(frozen=True)
 class Cell:
     text: str
-    #: What it sorts by, and what CSV holds.
+    #: What it sorts by and, unless the text says more than that, what CSV holds.
     value: float | None = None
     #: "good" or "bad", for the page to colour.
     tone: str = ""
+    says_more: bool = False
 
 
 def score(metric: str, value: float | None) -> Cell:
@@ -58,7 +58,7 @@ def difference(metric: str, value: float | None) -> Cell:
 
 
 def error_cell(error: float | None, tone: str = "") -> Cell:
-    if error is None or not math.isfinite(error):
+    if error is None:
         return Cell("not a number", None, tone)
     return Cell(f"{error:.1e}" if error else "0", error, tone)
 
@@ -72,7 +72,7 @@ def latex_text(text: str) -> str:
 
 
 class Table:
-    """`footer` holds rows that describe the columns, and stay last when the rest is sorted."""
+    """Empty columns are dropped. The `footer` describes the columns, and is never sorted."""
 
     def __init__(
         self,
@@ -81,21 +81,21 @@ class Table:
         caption: str,
         footer: Sequence[Sequence[str]] = (),
     ) -> None:
-        self.header, self.caption, self.footer = header, caption, footer
-        self.rows = [[Cell(c) if isinstance(c, str) else c for c in row] for row in rows]
-        self.numeric = [
-            any(row[column].value is not None for row in self.rows) for column in range(len(header))
-        ]
+        cells = [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+        kept = [n for n in range(len(header)) if not cells or any(row[n].text for row in cells)]
+        self.caption = caption
+        self.header = [header[n] for n in kept]
+        self.rows = [[row[n] for n in kept] for row in cells]
+        self.footer = [[row[n] for n in kept] for row in footer]
+        self.numeric = [any(row[n].value is not None for row in cells) for n in kept]
 
     @property
     def texts(self) -> list[Sequence[str]]:
         return [self.header, *([cell.text for cell in row] for row in self.rows), *self.footer]
 
     def csv(self) -> str:
-        """Numbers in full, unless that would drop a cell's spread."""
-
         def plain(cell: Cell) -> str:
-            return cell.text if cell.value is None or "(n = " in cell.text else f"{cell.value:.10g}"
+            return cell.text if cell.value is None or cell.says_more else f"{cell.value:.10g}"
 
         rows = [self.header, *(map(plain, row) for row in self.rows), *self.footer]
         text = io.StringIO()

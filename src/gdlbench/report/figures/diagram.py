@@ -44,8 +44,7 @@ class Column:
 
 
 def size_of(space: dict[str, Any]) -> str:
-    domain = "×".join(f"{side:,}" for side in space["extent"])
-    return f"{domain} × {space['width']:,}" if domain else f"{space['width']:,}"
+    return " × ".join(f"{side:,}" for side in (*space["extent"], space["width"]))
 
 
 def elided(members: list[Any], limit: int, gap: Any) -> list[Any]:

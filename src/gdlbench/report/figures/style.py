@@ -1,5 +1,6 @@
 """What all figures share: sizes, colours, and users' text drawn as it is."""
 
+import itertools
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -23,7 +24,8 @@ STYLE: dict[Any, Any] = {
     "font.size": 11,
     "text.color": INK,
     "figure.constrained_layout.use": True,
-    "figure.constrained_layout.h_pad": 0.06,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.08,
     "figure.titlesize": 14,
     "figure.titleweight": "bold",
     "axes.titlesize": 12,
@@ -85,9 +87,9 @@ def score_axis(axis: Axis, metric: str, part: str = "") -> None:
 
 def legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
     """Below the figure, which grows to make room."""
-    texts = [literal(label, 48, 2) for label in labels]
-    longest = max(len(line) for text in texts for line in text.split("\n"))
-    columns = max(1, min(len(texts), 100 // (longest + 7)))
+    texts = [literal(label, 50, 2) for label in labels]
+    widths = sorted((max(map(len, text.split("\n"))) + 7 for text in texts), reverse=True)
+    columns = sum(total <= 100 for total in itertools.accumulate(widths))  # in characters
     rows = -(-len(texts) // columns)
     lines = max(text.count("\n") + 1 for text in texts)
     figure.set_figheight(figure.get_figheight() + 0.24 * rows * lines)

@@ -28,13 +28,13 @@ from gdlbench.targets import foreign_targets
 ZERO, BROKEN = 1e-18, 1e3  # where an error of 0, and one that is not a number, are drawn
 MAX_STAGES_NAMED = 24
 MAX_BARS = 12
-TRUE_CLASS = "#e6f3ec"
+TRUE_CLASS = "#d5efe1"
 
 Drawing = Callable[[Figure, SubplotSpec, int], None]
 
 
 def height_of(error: float | None) -> float:
-    if error is None or not math.isfinite(error):
+    if error is None:
         return BROKEN
     return min(max(error, 10 * ZERO), BROKEN / 10) if error else ZERO
 
@@ -129,7 +129,7 @@ def predictions(
     names = [literal(labels[number], 16) for number in shown]
     names += [f"{len(labels) - len(shown):,} others"] * (len(shown) < len(labels))
     bar = 0.185 if len(names) > 4 else 0.3
-    heights = [1.75 if drawing else 0.01] + [bar * len(names)] * len(models)
+    heights = [1.9 if drawing else 0.01] + [bar * len(names)] * len(models)
     figure = new_figure(title, sum(heights) + 0.95 + 0.42 * len(models))
     cells = figure.add_gridspec(len(heights), len(samples), height_ratios=heights)
     for column, orbit in enumerate(samples):
