@@ -1,5 +1,21 @@
 """Learn what a symmetry buys, and whether a model really has it."""
 
 import time
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gdlbench.api import load, predict, train
+    from gdlbench.auditing import assert_invariant, audit
+
+__all__ = ["assert_invariant", "audit", "load", "predict", "train"]
 
 IMPORTED_AT = time.time()
+
+
+def __getattr__(name: str) -> Any:
+    """The API is imported on first use, so that the command line starts without torch."""
+    if name not in __all__:
+        raise AttributeError(f"module 'gdlbench' has no attribute '{name}'")
+    module = "auditing" if name in ("audit", "assert_invariant") else "api"
+    return getattr(import_module(f"gdlbench.{module}"), name)

@@ -84,7 +84,10 @@ def construct(
         if strays := sorted(options.keys() - accepted):
             raise unknown(f"option of layer {name}", strays[0], accepted) from None
         raise InputError(f"Layer {name}: {error}.") from None
-    layer = maker(space, **options)
+    try:
+        layer = maker(space, **options)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"Layer {name} cannot be built on {space}: {error}") from error
     if not isinstance(layer, Layer):
         raise InputError(f"{name} must be a gdlbench.blueprint.Layer, not {type(layer).__name__}.")
     layer.alias = name

@@ -35,7 +35,7 @@ def label(layer: Layer) -> str:
     inner = ", ".join(filter(None, map(label, sublayers(layer))))
     if type(layer) in (Layer, Chain, Block):
         return inner
-    name = layer.alias or type(layer).__name__
+    name = " ".join(filter(None, [layer.alias or type(layer).__name__, layer.extra_repr()]))
     return f"{name}({inner})" if inner else name
 
 

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from gdlbench.text import table
+
 LOG_SECONDS = 30
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+    print(table(rows))
 
 
 def shown(path: Path) -> str:

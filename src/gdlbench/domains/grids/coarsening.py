@@ -33,15 +33,15 @@ class Stride(Layer):
 class Blur(Layer):
     """A circular 3×3 binomial blur with stride 2 (Zhang 2019): exact for even shifts only."""
 
-    kernel: Tensor
-
     def __init__(self, space: Space) -> None:
         super().__init__(halved(space))
-        taps = torch.tensor([0.25, 0.5, 0.25])
-        self.register_buffer("kernel", taps.outer(taps).repeat(space.width, 1, 1, 1), False)
+
+    def extra_repr(self) -> str:
+        return "with stride 2"
 
     def forward(self, signal: Images) -> Images:
-        output = F.conv2d(wrapped(signal.values, 1), self.kernel, stride=2, groups=len(self.kernel))
+        # Two 2×2 means make the kernel, with a faster gradient than a grouped convolution's.
+        output = F.avg_pool2d(F.avg_pool2d(wrapped(signal.values, 1), 2, stride=1), 2)
         return signal.with_values(output.permute(0, 2, 3, 1))
 
 

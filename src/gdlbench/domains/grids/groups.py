@@ -57,7 +57,7 @@ class ZeroShift(Listed):
 
 
 class QuarterTurn(Listed):
-    about = "quarter turns (half turns, where the image is not square)"
+    about = "quarter turns, or half turns of an oblong image"
 
     def elements(self, signal: Images) -> Tensor:
         height, width = signal.space.extent

@@ -70,6 +70,9 @@ class Convolution(Layer):
             space.width, width, kernel, padding=kernel // 2 - self.margin, bias=bias
         )
 
+    def extra_repr(self) -> str:
+        return "with zero padding" if any(self.convolution.padding) else ""
+
     def forward(self, signal: Images) -> Images:
         output = self.convolution(wrapped(signal.values, self.margin))
         return signal.with_values(output.permute(0, 2, 3, 1))

@@ -1,0 +1,46 @@
+import torch
+
+from gdlbench.domains.sets.coarsening import FarthestPoints
+from gdlbench.domains.sets.groups import Rotation, UprightRotation
+from gdlbench.domains.sets.signal import Clouds
+
+
+def test_rotations_are_proper_and_upright_ones_keep_the_height():
+    torch.manual_seed(0)
+    clouds = Clouds(torch.randn(2000, 2, 4))
+    for group in (Rotation(), UprightRotation()):
+        elements = group.draw(clouds)
+        torch.testing.assert_close(elements @ elements.mT, torch.eye(3).double().expand(2000, 3, 3))
+        assert (elements.det() > 0).all()
+        assert elements[:, :2].mean(0).abs().max() < 0.06  # no direction is favoured
+    assert torch.allclose(UprightRotation()(clouds).values[..., 2:], clouds.values[..., 2:])
+
+
+def test_padding_counts_in_no_aggregation():
+    points = torch.randn(1, 3, 3)
+    padded = Clouds(points.repeat(1, 2, 1)[:, :5], present=torch.arange(5)[None] < 3)
+    for how in ("sum", "mean", "max"):
+        torch.testing.assert_close(
+            padded.reduce(padded.values, how), Clouds(points).reduce(points, how)
+        )
+
+
+def test_training_draws_fresh_points_and_real_ones_first():
+    torch.manual_seed(0)
+    values = torch.arange(8.0).view(1, 8, 1).expand(2, 8, 3)
+    stored = Clouds(values, present=torch.arange(8) < torch.tensor([[8], [4]]), shown=4)
+    draws = torch.stack([stored.presented(fresh=True).values[..., 0] for _ in range(20)])
+    assert draws[:, 0].unique().tolist() == list(range(8))
+    assert (draws[:, 1].sort().values == torch.arange(4)).all()
+    assert stored.presented().values[0, :, 0].tolist() == [0, 1, 2, 3]
+
+
+def test_farthest_points_pool_each_cluster():
+    near, far = (
+        torch.tensor([[0.0, 0, 0, 1], [0, 0.1, 0, 5]]),
+        torch.tensor([[9.0, 0, 0, 2], [8, 0, 0, 3]]),
+    )
+    clouds = Clouds(torch.cat([near, far])[None])
+    coarse = FarthestPoints(clouds.space, factor=2)(clouds)
+    assert coarse.values[0, :, 3].tolist() == [3, 5]
+    assert coarse.positions[0, :, 0].tolist() == [9, 0]
