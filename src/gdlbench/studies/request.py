@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ class Request:
     def check(self) -> None:
         configs = [self.config(name) for name in self.named]
         for knob in self.knobs:
-            if not any(self.applies(knob, name) for name in self.named):
+            if not any(str(knob) in knobs for knobs in self.own_knobs.values()):
                 self.composed(self.named[0], str(knob))  # an unknown setting fails here
                 raise InputError(f"{knob} fits no model. Write it as in models=gin,mlp+width=64.")
         for key in ("optim.lr", "trainer.max_epochs"):
@@ -72,7 +73,13 @@ class Request:
         for words in self.conditions.values():
             self.config(self.named[0], *words)
 
-    @property
+    @cached_property
+    def domain(self) -> str:
+        """It may follow from the first model alone, as in models=gin,mlp."""
+        first = f"model={self.named[0].split('+')[0]}"
+        return compose([*self.shared, first], self.config_dir).domain.name
+
+    @cached_property
     def named(self) -> list[str]:
         """The rivals that the user named, or else the one model that the others are set against."""
         if "models" in self.own:
@@ -95,34 +102,32 @@ class Request:
             raise InputError(f"{key} takes numbers, as a,b,c, and not '{strays[0]}'.")
         return sorted(set(values))
 
-    def applies(self, knob: Override, rival: str) -> bool:
-        model = self.composed(rival).model
-        matched = model.invariant == "flatten" and rival != self.named[0]
-        has_it = knob.key.split(".")[1] in model.model_fields_set
-        return rival in self.named and has_it and not matched
+    @cached_property
+    def own_knobs(self) -> dict[str, list[str]]:
+        """For each named rival, the knobs that it has. An MLP's size is matched instead."""
+        found = {}
+        for rival in self.named:
+            model = self.composed(rival).model
+            keys = model.model_fields_set
+            if model.invariant == "flatten" and rival != self.named[0]:
+                keys = set()
+            found[rival] = [str(knob) for knob in self.knobs if knob.key.split(".")[1] in keys]
+        return found
 
     def config(self, rival: str, *words: str) -> Config:
-        knobs = [str(knob) for knob in self.knobs if self.applies(knob, rival)]
-        return launched(self.composed(rival, *knobs, *words), self.launcher)
+        config = self.composed(rival, *self.own_knobs.get(rival, []), *words)
+        return launched(config, self.launcher)
 
     def composed(self, rival: str, *words: str) -> Config:
         """`mlp+shift` is the MLP with that augmentation, and `cnn+depth=2` sets model.depth."""
         model, *changes = re.split(r"\+(?=[A-Za-z_])", rival)
         settings = [c if "." in c.split("=")[0] else f"model.{c}" for c in changes if "=" in c]
+        if any(setting.startswith("optim.lr=") for setting in settings):
+            raise InputError(f"{rival}: each rival chooses its rate, from optim.lr=a,b,c.")
         if shared := [s for s in settings if not s.startswith(("model.", "optim.", "data.aug"))]:
             raise InputError(f"{rival}: rivals share their data and splits, so {shared[0]} cannot.")
-        first = [f"model={self.named[0].split('+')[0]}"] if rival != self.named[0] else []
-        domain = compose([*self.shared, *first], self.config_dir).domain.name if first else None
-        config = compose(
-            [
-                *self.shared,
-                *[f"domain={domain}"] * bool(first),
-                f"model={model}",
-                *words,
-                *settings,
-            ],
-            self.config_dir,
-        )
+        words = (f"domain={self.domain}", f"model={model}", *words, *settings)
+        config = compose([*self.shared, *words], self.config_dir)
         groups = [change for change in changes if "=" not in change]
         augment = list(dict.fromkeys([*config.data.augment, *groups]))
         return config.updated(data={"augment": augment})

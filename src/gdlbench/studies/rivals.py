@@ -40,9 +40,9 @@ def line_up(request: Request, planner: Planner, words: Sequence[str] = ()) -> Fi
     for name in rival_names(request, planner):
         config = request.config(name, *words)
         domain, _, dataset = planner.open(config)
-        if config.model.invariant == "flatten":
+        if config.model.invariant == "flatten" and not config.model.blocks:
             numbers = domain.signal.flat_width(dataset.signal.space)
-            if not config.model.blocks and numbers > MAX_FLAT_NUMBERS:
+            if numbers > MAX_FLAT_NUMBERS:
                 left_out[name] = (
                     f"a flat input would have {numbers:,} numbers, and the limit is "
                     f"{MAX_FLAT_NUMBERS:,}"
@@ -64,7 +64,9 @@ def matching_width(
     def size(width: int) -> int:
         return parameters(request.config(name, *words, f"model.width={width}"), domain, dataset)
 
-    above = bisect_left(WIDTHS, target, key=size)
+    # Each unit has a weight for each input, which bounds the search.
+    most = target // domain.signal.flat_width(dataset.signal.space)
+    above = bisect_left(WIDTHS, target, hi=min(most, len(WIDTHS)), key=size)
     return min(WIDTHS[max(above - 1, 0) : above + 1], key=lambda width: abs(size(width) - target))
 
 

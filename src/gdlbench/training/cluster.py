@@ -22,6 +22,7 @@ from gdlbench.training.team import Member
 
 #: How long a task goes on without a sign of life from the command. NFS may lag by a minute.
 PATIENCE_SECONDS = 120
+MAX_TASKS = 1000  # in one array, by Slurm's default
 
 
 def run_task(folder: Path, number: int) -> None:
@@ -83,7 +84,8 @@ def run_on_cluster(
     if len({fit.config.trainer.devices for fit in fits}) > 1:
         raise InputError("With a launcher, all jobs must have the same trainer.devices.")
     while fits:
-        array, waiting = JobArray(fits), dict(enumerate(fits))
+        array = JobArray(fits[:MAX_TASKS])
+        waiting = dict(enumerate(array.fits))
         array.start()
         try:
             alive = True
@@ -108,7 +110,7 @@ def run_on_cluster(
             if not (array.folder / f"{first}.started").exists():
                 raise RunError(f"The launcher started no fit: {array.error}\nLogs: {array.folder}")
             yield waiting.pop(first), RunError(f"Its task died. {reason} Logs: {array.folder}")
-        fits = list(waiting.values())
+        fits = [*waiting.values(), *fits[MAX_TASKS:]]
 
 
 def replay(fit: Fit, report: Callable[[Progress], None]) -> None:

@@ -16,7 +16,6 @@ from pytorch_lightning import Trainer
 from gdlbench import targets
 from gdlbench.blueprint import Blueprint, Signal
 from gdlbench.config.schema import Config
-from gdlbench.data import cache as datasets
 from gdlbench.data.batches import TrainingBatches, in_order
 from gdlbench.data.dataset import Dataset
 from gdlbench.data.splits import Split
@@ -29,6 +28,7 @@ from gdlbench.training.epochs import Diverged, Epochs, History
 from gdlbench.training.events import Progress
 from gdlbench.training.hardware import keep_freed_memory
 from gdlbench.training.module import Learner
+from gdlbench.training.plan import load_dataset
 from gdlbench.training.team import ALONE, Member
 
 STANDARDISE_SAMPLES = 10_000
@@ -72,7 +72,7 @@ def run_fit(
     torch.set_num_threads(int(config.trainer.threads))
     keep_freed_memory()
     domain = load_domain(config.domain)
-    dataset = datasets.load(fit.data, domain.signal)
+    dataset = load_dataset(fit.data, domain)
     device = torch.device(f"cuda:{gpu}" if config.trainer.accelerator == "gpu" else "cpu")
     fit.folder.mkdir(parents=True, exist_ok=True)
 
@@ -168,7 +168,7 @@ def train(
         network, config.optim, len(batches), int(trainer.max_epochs), trainer.gradient_clip_val
     )
     epochs = Epochs(fit, learner, score_held_out, report, member)
-    with quiet_lightning(), member.joined(device) as placement:
+    with quiet_lightning(), member.joined(learner, device) as placement:
         Trainer(
             accelerator=trainer.accelerator,
             devices=[device.index] if device.type == "cuda" else 1,

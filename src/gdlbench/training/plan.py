@@ -93,6 +93,11 @@ class Plan:
         }
 
 
+def load_dataset(path: Path, domain: Domain) -> Dataset:
+    kind: Any = domain.signal  # mypy takes a class with its own __hash__ for unhashable
+    return cache.load(path, kind)
+
+
 def open_data(config: Config) -> tuple[Domain, Path, Dataset]:
     """The config's domain, and its dataset, fetched and prepared if need be."""
     targets.search([Path(folder) for folder in config.code])
@@ -103,7 +108,7 @@ def open_data(config: Config) -> tuple[Domain, Path, Dataset]:
     except TypeError as error:
         raise InputError(f"The settings under data do not fit its reader: {error}.") from None
     path = cache.prepare(config.data.title, opener, config.data.options)
-    return domain, path, cache.load(path, domain.signal)
+    return domain, path, load_dataset(path, domain)
 
 
 class Planner:

@@ -47,7 +47,7 @@ def optimistic(records: list[Record], metric: str) -> Record:
 
 def training_seconds(records: list[Record]) -> float:
     """From the first step to the last, summed over the commands that worked on the run."""
-    moments = defaultdict(list)
+    moments: dict[str, list[float]] = defaultdict(list)
     for record in records:
         for session, span in record["spans"].items():
             moments[session] += span

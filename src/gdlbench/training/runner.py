@@ -56,7 +56,7 @@ class Runner:
             fits = [fit for job in self.jobs for fit in job.pending]
             self.owner = {fit.folder: job for job in self.jobs for fit in job.fits}
             self.shares = {fit.folder: 0.0 for fit in fits}
-            stack.callback(lambda: [self.close(job) for job in list(self.trackers)])
+            stack.callback(self.close_all)
             executor = stack.enter_context(Executor(fits))
             self.show: Display = stack.enter_context(display())  # type: ignore[arg-type]
             for job in self.jobs:
@@ -90,6 +90,10 @@ class Runner:
             self.tracker(job)
             if not job.error:
                 job.finish()
+            self.close(job)
+
+    def close_all(self) -> None:
+        for job in list(self.trackers):
             self.close(job)
 
     def close(self, job: Job) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
-from torch import Tensor, distributed
+from torch import Tensor, distributed, nn
 
 
 class Started(LightningEnvironment):
@@ -47,7 +47,7 @@ class Member:
         return self.rank == 0
 
     @contextmanager
-    def joined(self, device: torch.device) -> Iterator[dict[str, Any]]:
+    def joined(self, module: nn.Module, device: torch.device) -> Iterator[dict[str, Any]]:
         """The Trainer's arguments for this process."""
         if self.size == 1:
             yield {"plugins": [LightningEnvironment()]}  # one process, also inside a Slurm job
@@ -55,6 +55,8 @@ class Member:
         backend = "nccl" if device.type == "cuda" else "gloo"
         store = distributed.FileStore(str(self.meeting), self.size)
         distributed.init_process_group(backend, store=store, rank=self.rank, world_size=self.size)
+        # A model may have unused weights. DDP warns when told so in vain, so it gets one for sure.
+        module.register_parameter("unused", nn.Parameter(torch.zeros(1)))
         strategy = DDPStrategy(
             cluster_environment=Started(self.rank),
             process_group_backend=backend,

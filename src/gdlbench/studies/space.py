@@ -1,0 +1,142 @@
+"""The words of `tune`, read into a search space. Imports no torch."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from gdlbench.config.catalogue import PACKAGED, user_folder
+from gdlbench.config.compose import compose
+from gdlbench.config.launcher import launched, split_launcher
+from gdlbench.config.overrides import TEXT_KEYS, Override
+from gdlbench.config.schema import Config
+from gdlbench.errors import InputError, unknown
+
+TRIALS, MAX_TRIALS = 20, 10_000
+SEARCHABLE = ("model", "optim.", "data.", "trainer.max_epochs", "trainer.keep", "trainer.gradient")
+
+#: For each setting, its choices as they would be typed, or `low`, `high` and `log`.
+Space = dict[str, list[str] | dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Search:
+    fixed: list[str]
+    space: Space
+    trials: int
+    prune: bool
+    config_dir: Path | str | None
+    launcher: list[str]
+
+    @classmethod
+    def parse(cls, words: Sequence[str], config_dir: Path | str | None = None) -> Self:
+        words, launcher = split_launcher(words)
+        given = {o.key: o for o in map(Override.parse, [f"trials={TRIALS}", "prune=true", *words])}
+        trials, prune, name = (
+            given.pop("trials").value,
+            given.pop("prune").value,
+            given.pop("search", None),
+        )
+        if type(trials) is not int or not 0 < trials <= MAX_TRIALS:
+            raise InputError(f"trials must be a whole number from 1 to {MAX_TRIALS:,}.")
+        if not isinstance(prune, bool):
+            raise InputError("prune must be true or false.")
+        space = {key: found for key, o in given.items() if (found := swept(o))}
+        fixed = [str(o) for key, o in given.items() if key not in space]
+        if name or not space:
+            stored = read_space(name.text if name else "default", config_dir)
+            if not name:  # the default suits every model, because it skips what one lacks
+                model = compose(fixed, config_dir).model
+                lacking = {key for key in stored if key.startswith("model.")}
+                lacking -= {f"model.{key}" for key in model.model_fields_set}
+                stored = {key: stored[key] for key in stored if key not in lacking}
+            space = {key: stored[key] for key in stored if key not in given} | space
+        if not space:
+            raise InputError("Nothing is left to search. Give a setting several values, as a,b,c.")
+        for key in space:
+            if not key.startswith(SEARCHABLE) or key in TEXT_KEYS:
+                raise InputError(f"{key} cannot be searched: only the model and its recipe can.")
+        return cls(fixed, space, trials, prune, config_dir, launcher)
+
+    def words(self, values: Mapping[str, Any]) -> list[str]:
+        return [*self.fixed, *(f"{key}={value}" for key, value in values.items())]
+
+    def config(self, values: Mapping[str, Any]) -> Config:
+        return launched(compose(self.words(values), self.config_dir), self.launcher)
+
+    def probes(self) -> dict[str, Config]:
+        """A config for each choice and each end of a range, so that a typo shows at once."""
+        ends = {
+            key: axis if isinstance(axis, list) else [axis["low"], axis["high"]]
+            for key, axis in self.space.items()
+        }
+        firsts = {key: values[0] for key, values in ends.items()}
+        found = {}
+        for key, values in ends.items():
+            for value in values:
+                try:
+                    config = self.config(firsts | {key: value})
+                except InputError:  # it may only clash with another setting
+                    config = self.config({key: value})
+                found[f"{key}={value}"] = config
+        return found
+
+
+def swept(override: Override) -> list[str] | dict[str, Any] | None:
+    """Hydra's sweeps: `a,b`, `range(2,5)`, `interval(0,1)` and `tag(log,interval(1e-4,1e-1))`."""
+    if override.key in TEXT_KEYS or not (parsed := override.parsed()).is_sweep_override():
+        return None
+    if parsed.is_discrete_sweep():
+        return [choice.text for choice in override.alternatives()]
+    sweep: Any = parsed.value()
+    return span(override.key, {"low": sweep.start, "high": sweep.end, "log": "log" in sweep.tags})
+
+
+def span(key: str, given: dict[str, Any]) -> dict[str, Any]:
+    low, high, log = given.get("low"), given.get("high"), given.get("log", False)
+    numbers = isinstance(low, int | float) and isinstance(high, int | float)
+    if not numbers or not given.keys() <= {"low", "high", "log"} or not isinstance(log, bool):
+        raise InputError(f"{key} needs a list of choices, or {{low: 0.1, high: 1, log: true}}.")
+    if not given["low"] < given["high"] or (log and given["low"] <= 0):
+        raise InputError(f"{key}: low must be below high, and above 0 on a log scale.")
+    return {"low": low, "high": high, "log": log}
+
+
+def read_space(name: str, config_dir: Path | str | None) -> Space:
+    """A file, or NAME.yaml in a `search` folder of --config-dir or of our own configs."""
+    roots = filter(None, (PACKAGED, user_folder(config_dir)))
+    known = {path.stem: path for root in roots for path in (root / "search").glob("*.yaml")}
+    path = Path(name).expanduser()
+    if not path.is_file() and name not in known:
+        raise unknown("search space", name, known)
+    path = path if path.is_file() else known[name]
+    try:
+        contents = OmegaConf.to_container(OmegaConf.load(path))
+    except (yaml.YAMLError, OmegaConfBaseException, UnicodeDecodeError, OSError) as error:
+        raise InputError(f"{path} is not valid YAML in UTF-8: {error}") from None
+    if not isinstance(contents, dict):
+        raise InputError(f"{path} must map each setting to its choices or its range.")
+    return dict(axes(contents))
+
+
+def axes(contents: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for step, axis in contents.items():
+        key = f"{prefix}{step}"
+        if isinstance(axis, list) and axis:
+            yield key, [typed(choice) for choice in axis]
+        elif isinstance(axis, dict) and not axis.keys() & {"low", "high"}:
+            yield from axes(axis, f"{key}.")
+        else:
+            yield key, span(key, axis if isinstance(axis, dict) else {})
+
+
+def typed(value: Any) -> str:
+    """A value as an override spells it."""
+    if isinstance(value, list):
+        return f"[{','.join(map(typed, value))}]"
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,139 @@
+from pathlib import Path
+
+import pytest
+import yaml
+from toy import CLASSES, NUMBERS, fixed_folds, load, scrambled, toy
+
+from gdlbench.studies.request import Request
+from gdlbench.studies.rivals import line_up
+from gdlbench.training.plan import Planner
+
+SEARCH = ["optim.lr=0.001,0.03,1e30", "trainer.max_epochs=1,4"]
+GRAPHS = ["data=motifs", "data.samples=60"]
+
+
+@pytest.fixture
+def compare(cli):
+    """`compare` without its report, which takes longer than these fits."""
+
+    def run(*words):
+        from gdlbench.studies.compare import compare
+
+        request = Request.parse(words[2:], words[1])
+        return compare(request, Path(request.config(request.named[0]).out).absolute())
+
+    return run
+
+
+def test_the_command_prints_a_table_a_verdict_and_curves_and_writes_the_report(cli):
+    words = ["data=shapes", "data.samples=60", "data.points=16", "data.pool=32", "logger=none"]
+    words += ["protocol=holdout", "optim.lr=0.01", "trainer.max_epochs=1", "seeds=2"]
+    ran = cli("compare", *words, "models=deepsets,mlp", "fractions=0.25,1", "sizes=8,16", "out=c")
+    assert ran.status == 0
+    found = load("c/comparison.json")
+    assert [row["model"] for row in found["rows"]] == ["deepsets", "mlp"]
+    assert found["interval"] == "95%, over test samples and seeds"
+    data, dimension = found["curves"]
+    assert [point[0] for point in data["series"]["mlp"]] == [11, 43]
+    assert [point[0] for point in dimension["series"]["mlp"]] == [8, 16]
+    for text in (found["verdict"][0], data["notes"][0], "Accuracy against dimension"):
+        assert text in ran.out
+    assert found["verdict"][0].split()[0] in Path("c/report.html").read_text("utf-8")
+    assert len({Path(run).read_text() for run in Path("c").glob("runs/[01]-*/splits.json")}) == 1
+
+    ran = cli("compare", *words, "models=deepsets,mlp", "fractions=0.5", "out=c")
+    assert ran.status == 2
+    assert load("c/comparison.json") == found
+
+
+@pytest.mark.parametrize("targets", [CLASSES, NUMBERS])
+def test_test_labels_choose_no_recipe(compare, targets):
+    protocol, test = fixed_folds()
+    words = [*protocol, *SEARCH, "models=deepsets,mlp", "seeds=2", "protocol.fold=0"]
+    a, b = (
+        compare(*toy(labels), *words, "protocol.fraction=0.5", f"out={out}").findings
+        for out, labels in (("a", targets), ("b", scrambled(targets, test)))
+    )
+    trials = [
+        {p.relative_to(o): load(p) for p in Path(o).glob("trials/*/*/fit.json")} for o in "ab"
+    ]
+    assert len(trials[0]) == 2 * 4  # the same budget for each
+    assert trials[0] == trials[1]
+    assert [(r["lr"], r["epochs"]) for r in a["rows"]] == [
+        (r["lr"], r["epochs"]) for r in b["rows"]
+    ]
+    assert [row["score"] for row in a["rows"]] != [row["score"] for row in b["rows"]]
+
+
+def test_each_fold_trains_with_its_best_trial_and_a_second_command_trains_nothing(compare):
+    words = [*toy(NUMBERS), *SEARCH, "models=deepsets,mlp", "seeds=1", "protocol.folds=3", "out=c"]
+    found = compare(*words).findings
+    assert found["metric"] == "rmse"
+    for row in found["rows"]:
+        run = Path("c", row["folder"])
+        for fit in load(run / "results.json")["fits"]:
+            trials = map(load, Path("c/trials", run.name).glob(f"fold{fit['fold']}-*/fit.json"))
+            best = min(trial["validation_rmse"] for trial in trials if trial)
+            assert fit["validation"]["rmse"] == pytest.approx(best)
+    written = {path: path.stat().st_mtime_ns for path in Path("c").rglob("fit.json")}
+    assert compare(*words).findings == found
+    assert written == {path: path.stat().st_mtime_ns for path in Path("c").rglob("fit.json")}
+
+
+def test_a_rival_that_fails_is_named_and_the_others_are_compared(compare):
+    words = ["models=deepsets,mlp,mlp+optim.weight_decay=1e30", "optim.lr=0.01", "seeds=1"]
+    outcome = compare(*toy(), *words, "protocol=holdout", "out=c")
+    assert list(outcome.errors) == list(outcome.findings["left_out"]) == [words[0].split(",")[2]]
+    assert outcome.findings["verdict"][0].startswith("No verdict")
+    assert yaml.safe_load(Path("c/runs/1-mlp/config.yaml").read_text())["model"]["width"] == 16
+    assert "× the parameters of deepsets, at 16 hidden units" in outcome.findings["verdict"][1]
+
+
+def test_graphs_get_two_matched_mlps_and_two_baselines_on_three_seeds():
+    plans = line_up(Request.parse([*GRAPHS, "model.width=96"]), Planner()).plans
+    assert list(plans) == ["gin", "mlp", "mlp+permutation", "structure_blind", "size_only"]
+    assert plans["gin"].config.model.width == 96 != plans["structure_blind"].config.model.width
+    assert plans["mlp"].parameters == pytest.approx(plans["gin"].parameters, rel=0.05)
+    assert plans["mlp"].parameters == plans["mlp+permutation"].parameters
+    assert [plan.config.data.augment for plan in plans.values()][1:3] == [[], ["permutation"]]
+    assert {plan.config.seeds for plan in plans.values()} == {3}
+
+
+def test_an_mlp_is_left_out_where_its_input_would_be_too_large(monkeypatch):
+    monkeypatch.setattr("gdlbench.studies.rivals.MAX_FLAT_NUMBERS", 100)
+    field = line_up(Request.parse(GRAPHS), Planner())
+    assert list(field.plans) == ["gin", "structure_blind", "size_only"]
+    assert "a flat input would have" in field.left_out["mlp+permutation"]
+
+
+def test_a_rival_carries_its_own_settings():
+    models = "models=[gin+coarsening=contract+aggregation=[sum,max], gcn+optim.weight_decay=1e+0]"
+    request = Request.parse([*GRAPHS, models, "model.depth=2"])
+    gin, gcn = map(request.config, request.named)
+    assert (gin.model.coarsening, gin.model.aggregation) == ("contract", ["sum", "max"])
+    assert (gcn.model.coarsening, gcn.optim.weight_decay) == ("none", 1)
+    assert gin.model.depth == gcn.model.depth == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("models=gin", "two models"),
+        ("models=gin,gcnn", "Did you mean gcn"),
+        ("models=gin,cnn", "domain=grids"),
+        ("models=gin,mlp+shift", "shift"),
+        ("models=gin,gin+protocol.seed=1", "share their data and splits"),
+        ("models=gin,gin+optim.lr=0.1", "optim.lr="),
+        ("fractions=50", "protocol.fraction=50"),
+        ("fractions=half", "takes numbers"),
+        ("sizes=8,16", "no such setting"),
+        ("optim.lr=0.1,-1", "optim.lr=-1"),
+        ("model.widht=8", "Did you mean model.width"),
+        ("protocol.validation=0", "validation data"),
+    ],
+)
+def test_a_wrong_command_is_refused_before_anything_is_written(cli, words, message):
+    ran = cli("compare", *GRAPHS, words, "out=c")
+    assert ran.status == 2
+    assert message in ran.err
+    assert not Path("c").exists()

@@ -1,0 +1,24 @@
+from gdlbench.studies.findings import data_needed, verdict
+
+STRONG = [[10, 0.6], [100, 0.8], [1000, 0.9]]
+
+
+def test_the_data_that_a_rival_needs_is_read_off_a_logarithmic_axis():
+    weak = [[10, 0.2], [1000, 0.7]]
+    assert data_needed("cnn", STRONG, "mlp", weak, 1).startswith("mlp needs about 31.6× the data")
+    assert data_needed("mlp", weak, "cnn", STRONG, 1).startswith("mlp needs about 31.6× the data")
+
+
+def test_curves_that_never_meet_give_a_bound():
+    assert "mlp needs more than 100×" in data_needed("cnn", STRONG, "mlp", [[1000, 0.5]], 1)
+
+
+def test_a_lower_error_is_better():
+    strong, weak = [[10, 2.0], [100, 1.0]], [[10, 4.0], [100, 3.0]]
+    assert "mlp needs more than 10×" in data_needed("gin", strong, "mlp", weak, -1)
+    pair = {"a": "gin", "b": "mlp", "difference": -2.0, "low": -3.0, "high": -1.0, "p": 0.01}
+    assert verdict([pair], "rmse") == [
+        "gin beats mlp by 2 in RMSE (95% interval 1 to 3, p = 0.01)."
+    ]
+    assert verdict([pair], "accuracy")[0].startswith("mlp beats gin")
+    assert "cannot be told apart" in verdict([pair | {"p": 0.06}], "rmse")[0]
