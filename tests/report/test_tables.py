@@ -50,7 +50,8 @@ def test_latex_compiles():
     rows = [[text] for text in [*random_texts(), "θ × R² – é"]]
     table = Table(["name"], rows, " ".join(AWKWARD), [["*last"]]).latex()
     Path("paper.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{table}\end{{document}}",
+        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}"
+        rf"\begin{{document}}{table}\end{{document}}",
         encoding="utf-8",
     )
     done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper"], capture_output=True)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from gdlbench.report.figures import learning, scores, symmetry
 from gdlbench.report.figures.diagram import diagram
-from gdlbench.report.figures.style import COLOURS, score_name
+from gdlbench.report.figures.style import COLOURS, colour, score_name
 from gdlbench.report.formats import GroupCheck
 from gdlbench.report.page import Page
 from gdlbench.report.pools import Benchmark, Pool, grouped
@@ -29,7 +29,7 @@ def add_curves(page: Page, name: str, title: str, pools: Sequence[Pool]) -> None
 
 def add_predictions(page: Page, name: str, title: str, pools: Sequence[Pool]) -> None:
     """One figure for the models whose audits moved the same samples by the same group."""
-    audited = []
+    audited, colours = [], {pool.label: colour(number) for number, pool in enumerate(pools)}
     for pool in pools:
         with page.optional(f"predictions of {pool.label}"):
             if (audit := pool.audited.audit) and audit.orbits:
@@ -48,7 +48,7 @@ def add_predictions(page: Page, name: str, title: str, pools: Sequence[Pool]) ->
             heading = f"{title}: predictions under {moves}"
             page.figure(
                 f"{name} predictions",
-                symmetry.predictions(heading, models, pool.first.labels, drawing),
+                symmetry.predictions(heading, models, colours, pool.first.labels, drawing),
                 f"Test samples, and the class that each model predicts under {moves}. "
                 "An invariant model gives one bar.",
                 samples=drawing is not None,
@@ -59,8 +59,8 @@ def add_scores(page: Page, benchmark: Benchmark, pools: Sequence[Pool]) -> None:
     rows = []
     for pool in pools:
         mean, many = fmean(pool.scores), len(pool.scores) > 1
-        ends = (mean - stdev(pool.scores), mean + stdev(pool.scores)) if many else (None, None)
-        rows.append(scores.Estimate(pool.label, mean, *ends, pool.scores))
+        low, high = (mean - stdev(pool.scores), mean + stdev(pool.scores)) if many else (None, None)
+        rows.append(scores.Estimate(pool.label, mean, low, high, pool.scores))
     title, run = benchmark.title, benchmark.first
     bar = "mean ± standard deviation"
     figure = scores.estimates(f"{title}: {run.protocol}", rows, run.metric, bar, "one fit")
@@ -94,8 +94,9 @@ def add_model(page: Page, benchmark: Benchmark, pool: Pool) -> None:
         page.figure(
             f"{name} diagram",
             diagram(title, run),
-            "E is equivariant, θ acts at each point, P coarsens and I is invariant. Under each "
-            "layer is the size of the signal after it: the (largest) domain × the channels.",
+            "E is equivariant, θ acts at each point, P coarsens and I is invariant; the claim is "
+            f"for {', '.join(config.model.claims) or 'the trivial group only'}. Under each layer "
+            "is the size of the signal after it: the (largest) domain × the channels.",
         )
     with page.optional("test predictions"):
         kind, figure = errors_figure(title, pool)

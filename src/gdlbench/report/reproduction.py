@@ -65,7 +65,7 @@ def add_splits(page: Page, experiment: Experiment, many: ManySplits) -> None:
 
 def add_reproduction(page: Page, found: Found, folder: Path) -> dict[Run, str]:
     """Returns the runs that it shows, with their names."""
-    reproduction, shown = found.reproductions[folder], {}
+    reproduction, shown = found.reproductions[folder], dict[Run, str]()
     page.heading("Beside the poster")
     page.say(reproduction.label, style="lead" if reproduction.budget == "poster" else "warning")
     page.table("poster", poster_table(found, folder))

@@ -96,7 +96,7 @@ class Run:
         sections["data"] = self.config.data.model_dump(include={"batch_size", "augment"})
         if self.config.data.points:  # drawn from the prepared clouds at each use
             sections["data"]["points"] = self.config.data.points
-        settings = {}
+        settings: dict[str, Any] = {}
         for name, section in sections.items():
             dotted = isinstance(section, dict)
             settings |= (

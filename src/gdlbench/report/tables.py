@@ -113,17 +113,18 @@ class Table:
             lines.insert(len(self.rows), r"\midrule")
         columns = "".join("r" if right else "l" for right in self.numeric)
         parts = [
-            r"% Needs \usepackage{booktabs}.",
+            r"% Needs \usepackage{booktabs,graphicx}.",
             r"\begin{table}",
             r"\centering",
-            rf"\caption{{{latex_text(self.caption)}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
             header,
             r"\midrule",
             *lines,
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
+            rf"\caption{{{latex_text(self.caption)}}}",
             r"\end{table}",
         ]
         return "\n".join(parts) + "\n"

@@ -26,7 +26,7 @@ class Box:
 
     @property
     def text(self) -> str:
-        return literal(self.layer, 14, 5)
+        return literal(self.layer.replace("(", " ("), 15, 5)
 
     @property
     def height(self) -> float:
@@ -91,7 +91,7 @@ def draw_column(axes: Axes, column: Column, left: float, middle: float, width: f
         rectangle(PAD, top, box.height, fc=FILLS.get(box.role, PLAIN), lw=0)
         above, below = LINE * bool(box.role), LINE * bool(box.size)
         write(top + PAD + LINE / 2, literal(box.role, 8), size=11, weight="bold")
-        write(top + (box.height + above - below) / 2, box.text, size=9.5)
+        write(top + (box.height + above - below) / 2, box.text, size=9)
         write(top + box.height - PAD - LINE / 2, box.size, size=9, color=GREY)
         top += box.height + PAD
 
@@ -108,7 +108,8 @@ def diagram(title: str, run: Run) -> Figure:
     rows = [columns[start : start + count] for start in range(0, len(columns), count)]
     heights = [HEADER + max(column.height for column in row) + GAP / 2 for row in rows]
     top = 0.5
-    figure = Figure((WIDTH, top + sum(heights)), layout="none")
+    figure = Figure((WIDTH, top + sum(heights)))
+    figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(figure.get_figheight(), 0))
     axes.set_axis_off()
     axes.text(WIDTH / 2, 0.24, literal(title, 72), ha="center", va="center", size=14, weight="bold")

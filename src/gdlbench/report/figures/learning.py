@@ -1,12 +1,13 @@
 """How models learnt, and where they err on the test data."""
 
 from collections.abc import Sequence
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from gdlbench.report.figures.style import GREY, INK, colour, legend, literal, new_figure, score_axis
 from gdlbench.report.pools import Pool
@@ -14,38 +15,38 @@ from gdlbench.report.runs import reading
 
 MAX_CLASSES = 40
 MAX_COUNTED = 16  # beyond so many classes, a count no longer fits its cell
-DASHES = {"train": (0, (1, 1.2)), "validation": "solid", "test": "solid"}
+
+
+def line_style(part: str, epochs: int) -> dict[str, Any]:
+    """Training is dotted. One epoch makes no line, so it gets a marker."""
+    dotted = {"ls": (0, (1, 1.2)), "mfc": "white"} if part == "train" else {}
+    return {"marker": "o" if epochs == 1 else "", **dotted}
 
 
 def curves(title: str, pools: Sequence[Pool]) -> Figure:
     figure, metric = new_figure(title, 3.9), pools[0].first.metric
     score, loss = figure.subplots(1, 2, width_ratios=(3, 2))
     tables = [pool.curves() for pool in pools]
-    held_out = "validation" if f"validation_{metric}" in tables[0] else "test"
+    recorded = [p for p in ("validation", "test") if any(f"{p}_{metric}" in t for t in tables)]
+    parts = ["train", *recorded[:1]]
     for number, (pool, table) in enumerate(zip(pools, tables, strict=True)):
-        for part in ("train", held_out) if f"{held_out}_{metric}" in table else ("train",):
-            for axes, name in ((score, metric), (loss, "loss")):
-                with reading(pool.first.path):
-                    mean, low, high = table[f"{part}_{name}"].to_numpy().T
-                shade, dot = colour(number), "o" if len(table) == 1 else ""
-                face = "white" if part == "train" else shade
-                axes.plot(table.index, mean, color=shade, ls=DASHES[part], marker=dot, mfc=face)
-                if part != "train" and len(pool.fits) > 1:
-                    axes.fill_between(table.index, low, high, color=shade, alpha=0.13, lw=0)
+        for part, (axes, name) in product(parts, ((score, metric), (loss, "loss"))):
+            if f"{part}_{name}" not in table:
+                continue
+            mean, low, high = table[f"{part}_{name}"].to_numpy().T
+            axes.plot(table.index, mean, color=colour(number), **line_style(part, len(table)))
+            if part != "train" and len(pool.fits) > 1:
+                axes.fill_between(table.index, low, high, color=colour(number), alpha=0.13, lw=0)
     score_axis(score.yaxis, metric)
     score_axis(loss.yaxis, "loss")
     loss.set_ylim(bottom=0)
     for axes in (score, loss):
         axes.set_xlabel("epoch")
-        axes.xaxis.set_major_locator(
-            MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
-        )
-    parts = {"training": "train"}
-    if any(f"{held_out}_{metric}" in table for table in tables):
-        parts[held_out] = held_out
+        axes.locator_params("x", nbins=6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    shortest = min(map(len, tables))
     handles = [Line2D([], [], color=colour(number), lw=6) for number in range(len(pools))]
-    handles += [Line2D([], [], color=INK, ls=DASHES[part]) for part in parts.values()]
-    legend(figure, handles, [*(pool.label for pool in pools), *parts])
+    handles += [Line2D([], [], color=INK, **line_style(part, shortest)) for part in parts]
+    legend(figure, handles, [*(pool.label for pool in pools), "training", *parts[1:]])
     return figure
 
 
@@ -77,7 +78,7 @@ def confusion(title: str, pool: Pool) -> Figure:
             ink = "white" if shares[row, column] > 0.55 else INK
             size = 10 if counts.max() < 1000 else 8
             axes.text(column, row, count, ha="center", va="center", color=ink, size=size)
-    slant = {"rotation": 45 if few else 90, "ha": "right", "rotation_mode": "anchor"}
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if few else {"rotation": 90}
     axes.set_xticks(range(len(shown)), names, **(slant if longest > 3 or not few else {}))
     axes.set_yticks(range(len(shown)), names)
     axes.tick_params(length=0, labelsize=11 if few else 8)

@@ -55,7 +55,9 @@ def literal(text: str, width: int = 80, lines: int = 1) -> str:
     """Text cut to fit, in which matplotlib finds no formula."""
     pieces = textwrap.wrap(text, width, break_on_hyphens=False)
     if len(pieces) > lines:
-        pieces[lines - 1 :] = [" ".join(pieces[lines - 1 :])[: width - 1] + "…"]
+        tail = width // 3  # names often differ only at their end
+        start = " ".join(pieces[lines - 1 :])[: width - tail - 1]
+        pieces[lines - 1 :] = [f"{start}…{' '.join(text.split())[-tail:]}"]
     return "\n".join(pieces).replace("$", r"\$")
 
 

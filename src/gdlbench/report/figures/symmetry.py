@@ -3,8 +3,10 @@
 import math
 import pickle
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
@@ -48,7 +50,10 @@ def layer_errors(title: str, groups: Mapping[str, GroupCheck]) -> Figure:
         errors = [height_of(layer.error) for layer in check.layers]
         undefined |= BROKEN in errors
         places = np.arange(len(errors)) + 0.07 * (number - (len(groups) - 1) / 2)
-        look = {"marker": marker(number), "ls": "solid" if check.claimed else "dashed"}
+        look: dict[str, Any] = {
+            "marker": marker(number),
+            "ls": "solid" if check.claimed else "dashed",
+        }
         handles += axes.plot(places, errors, color=colour(number), lw=1.6, ms=5, **look)
         labels.append(f"{name} (claimed)" if check.claimed else name)
         for place in [n for n, layer in enumerate(check.layers) if not layer.holds][:1]:
@@ -59,7 +64,7 @@ def layer_errors(title: str, groups: Mapping[str, GroupCheck]) -> Figure:
         labels.append("first break")
     step = -(-len(stages) // MAX_STAGES_NAMED)
     names = [literal(f"{layer.stage}: {layer.layer}", 26) for layer in stages[::step]]
-    slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor", "size": 10}
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor", "size": 10}
     axes.set_xticks(range(0, len(stages), step), names, **slant)
     axes.set(yscale="log", ylim=(ZERO / 10, BROKEN * 10), ylabel="relative error")
     axes.set_xlim(-0.6, len(stages) - 0.4)
@@ -120,44 +125,53 @@ def share_text(share: float) -> str:
     return {"0%": "<1%" * bool(share), "100%": ">99%" if share < 1 else text}.get(text, text)
 
 
+def bar_chart(axes: Axes, shares: np.ndarray, true: int, shade: str) -> None:
+    axes.axhspan(true - 0.5, true + 0.5, color=TRUE_CLASS, lw=0)
+    axes.barh(range(len(shares)), shares, 0.74, color=shade)
+    inside: dict[str, Any] = {"color": "white", "weight": "bold", "ha": "right"}
+    for place, share in enumerate(shares):
+        x, look = (share - 0.02, inside) if share > 0.7 else (share + 0.02, {})
+        axes.text(x, place, share_text(share), va="center_baseline", size=9.5, **look)
+    axes.set(xlim=(0, 1), ylim=(len(shares) - 0.5, -0.5), xticks=[], yticks=[])
+    axes.tick_params(length=0)
+    axes.spines[:].set(visible=True, color=PALE)
+    axes.spines["left"].set_color(GREY)
+
+
+def name_row(axes: Axes, model: str, shade: str, bars: Sequence[str]) -> None:
+    axes.set_yticks(range(len(bars)), bars, size=10)
+    axes.set_title(" ", loc="left")  # keeps a line free for a name that may span all columns
+    look: dict[str, Any] = {"color": shade, "weight": "bold", "size": 13, "in_layout": False}
+    axes.annotate(literal(model, 70), (0, 1), (0, 6), "axes fraction", "offset points", **look)
+
+
 def predictions(
-    title: str, models: Mapping[str, Orbits], labels: Sequence[str], drawing: Drawing | None
+    title: str,
+    models: Mapping[str, Orbits],
+    colours: Mapping[str, str],
+    labels: Sequence[str],
+    drawing: Drawing | None,
 ) -> Figure:
     """A column for each sample: its picture, and under it each model's bar chart."""
     samples = next(iter(models.values())).samples
     shown, shares = bars_of(list(models.values()), labels)
-    names = [literal(labels[number], 16) for number in shown]
-    names += [f"{len(labels) - len(shown):,} others"] * (len(shown) < len(labels))
-    bar = 0.185 if len(names) > 4 else 0.3
-    heights = [1.9 if drawing else 0.01] + [bar * len(names)] * len(models)
+    bars = [literal(labels[number], 16) for number in shown]
+    bars += [f"{len(labels) - len(shown):,} others"] * (len(shown) < len(labels))
+    chart = len(bars) * (0.185 if len(bars) > 4 else 0.3)
+    heights = [1.9 if drawing else 0.01] + [chart] * len(models)
     figure = new_figure(title, sum(heights) + 0.95 + 0.42 * len(models))
     cells = figure.add_gridspec(len(heights), len(samples), height_ratios=heights)
     for column, orbit in enumerate(samples):
         if drawing:
             drawing(figure, cells[0, column], column)
         frame = figure.add_subplot(cells[0, column])
-        frame.set_title(literal(labels[orbit.target], 20))
+        frame.set_title(literal(labels[orbit.target], 18))
         frame.set_axis_off()
         for row, model in enumerate(models):
-            axes = figure.add_subplot(cells[row + 1, column], xlim=(0, 1), xticks=[])
-            true = shown.index(orbit.target)
-            axes.axhspan(true - 0.5, true + 0.5, color=TRUE_CLASS, lw=0)
-            axes.barh(range(len(names)), shares[row, column], 0.74, color=colour(row))
-            for place, share in enumerate(shares[row, column]):
-                look = {"color": "white", "weight": "bold", "ha": "right"} if share > 0.7 else {}
-                x = share + (-0.02 if look else 0.02)
-                axes.text(x, place, share_text(share), va="center_baseline", size=9.5, **look)
-            axes.set_yticks(range(len(names) if column == 0 else 0), names * (column == 0), size=10)
-            axes.set_ylim(len(names) - 0.5, -0.5)
-            axes.tick_params(length=0)
-            axes.spines[:].set(visible=True, color=PALE)
-            axes.spines["left"].set_color(GREY)
+            axes = figure.add_subplot(cells[row + 1, column])
+            bar_chart(axes, shares[row, column], shown.index(orbit.target), colours[model])
             if column == 0:
-                axes.set_title(" ", loc="left")  # keeps a line free, however long the name
-                name = {"color": colour(row), "weight": "bold", "size": 13, "in_layout": False}
-                axes.annotate(
-                    literal(model, 70), (0, 1), (0, 6), "axes fraction", "offset points", **name
-                )
+                name_row(axes, model, colours[model], bars)
     keys = [Patch(color=GREY), Patch(fc=TRUE_CLASS, ec=PALE)]
     legend(figure, keys, ["share of the predictions", "true class"])
     return figure
