@@ -21,7 +21,8 @@ def pooled_cell(pool: Pool) -> Cell:
     metric, scores = pool.first.metric, pool.scores
     text = score_text(metric, fmean(scores))
     if len(scores) > 1:
-        text = f"{text.removesuffix('%')} ± {score_text(metric, stdev(scores))}"
+        spread = stdev(scores) if pool.first.labels else float(f"{stdev(scores):.2g}")
+        text = f"{text.removesuffix('%')} ± {score_text(metric, spread)}"
     return Cell(f"{text} (n = {len(scores)})", fmean(scores), says_more=True)
 
 
