@@ -5,7 +5,8 @@ import inspect
 import json
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,20 +18,26 @@ from filelock import FileLock
 from gdlbench.blueprint import Signal
 from gdlbench.data.dataset import Dataset, Source, numbered
 from gdlbench.data.folders import visible_files
+from gdlbench.data.limits import ARCHIVE_BYTES, FILE_BYTES
 from gdlbench.data.locations import cache_folder
-from gdlbench.storage import replacing
+from gdlbench.data.repeats import problems
+from gdlbench.storage import replacing, write_text
 
 log = logging.getLogger(__name__)
 
 
 def content_digest(paths: Iterable[Path]) -> str:
     total = hashlib.sha256()
-    for root in paths:
+    for number, root in enumerate(paths):
         for path in visible_files(root):
-            total.update(os.fsencode(path).removeprefix(os.fsencode(root)))
-            with path.open("rb") as file:
-                while chunk := file.read(1 << 20):
-                    total.update(chunk)
+            total.update(b"%d:%s" % (number, os.fsencode(path).removeprefix(os.fsencode(root))))
+            with suppress(OSError):  # its reader will name the fault
+                size = path.stat().st_size
+                total.update(b":%d:" % size)
+                if 0 < size <= (ARCHIVE_BYTES if path.suffix.lower() == ".zip" else FILE_BYTES):
+                    with path.open("rb") as file:
+                        while chunk := file.read(1 << 20):
+                            total.update(chunk)
     return total.hexdigest()
 
 
@@ -54,13 +61,31 @@ def prepare(name: str, opener: Callable[..., Source], options: dict[str, Any]) -
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
                 log.info("Preparing %s", name)
-                save(source.read(), path)
+                save(source.read(), path, source.own)
+    if (warning := path.with_suffix(".txt")).exists():
+        log.warning("%s", warning.read_text(encoding="utf-8"))
     return path
 
 
-def save(dataset: Dataset, path: Path) -> None:
+@contextmanager
+def unwarned() -> Iterator[None]:
+    """For a caller that lists the data's faults itself."""
+
+    def is_progress(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.WARNING
+
+    log.addFilter(is_progress)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_progress)
+
+
+def save(dataset: Dataset, path: Path, own: bool = False) -> None:
     groups = {"random": numbered(dataset.signal.digests()), **dataset.groups}
     dataset = replace(dataset, groups=groups)
+    if (own or dataset.skipped) and (warning := problems(dataset, most=12)):
+        write_text(path.with_suffix(".txt"), warning)
     contents = {"signal": dataset.signal.contents(), "fingerprint": dataset.digest()}
     with replacing(path) as file:
         torch.save(vars(dataset) | contents, file)

@@ -14,6 +14,8 @@ from gdlbench.blueprint import Signal
 from gdlbench.errors import InputError
 
 PARTS = ("train", "validation", "test")
+#: Why a sound input is skipped.
+NO_TARGET = "no target"
 
 
 def numbered(keys: Sequence[Any]) -> Tensor:
@@ -47,6 +49,8 @@ class Dataset:
     preparation: dict[str, Any] = field(default_factory=dict)
     #: The inputs that could not be used, and why.
     skipped: dict[str, str] = field(default_factory=dict)
+    #: What else `gdlbench data` should say, by heading.
+    notes: dict[str, str] = field(default_factory=dict)
     fingerprint: str = ""
 
     @classmethod
@@ -65,6 +69,14 @@ class Dataset:
     def outputs(self) -> int:
         return len(self.labels) if self.labels else 1
 
+    def name(self, sample: int) -> str:
+        return self.names[sample] if self.names else f"sample {sample}"
+
+    def target(self, sample: int) -> str:
+        """As the user would write it."""
+        value = self.targets[sample].item()
+        return self.labels[int(value)] if self.labels else f"{value:.7g}"
+
     def digest(self) -> str:
         """Changes with anything that a fit can see."""
         total = hashlib.sha256(repr((self.labels, self.parts, self.measured)).encode())
@@ -80,3 +92,5 @@ class Source:
 
     read: Callable[[], Dataset]
     paths: Sequence[Path] = ()
+    #: The user's own files, whose faults each command points out.
+    own: bool = False

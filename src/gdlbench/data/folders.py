@@ -1,19 +1,20 @@
-"""Finding samples in folders and archives."""
+"""Finding files in folders and archives."""
 
 import os
 import tempfile
 import zipfile
-from collections.abc import Collection, Iterator
+import zlib
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
-from gdlbench.data.dataset import PARTS
+from gdlbench.data import limits
 from gdlbench.errors import InputError
 
 
 def hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
+    clutter = ("__macosx", "thumbs.db", "desktop.ini")
+    return name.startswith((".", "~$")) or name.lower() in clutter
 
 
 def visible_files(root: Path) -> list[Path]:
@@ -22,44 +23,37 @@ def visible_files(root: Path) -> list[Path]:
         return [root]
     files: list[Path] = []
     for folder, folders, names in os.walk(root, followlinks=True):
+        here = Path(folder)
+        looped = here.is_symlink() and here.resolve() in map(Path.resolve, here.parents)
+        if looped or {"run.json", "splits.json"} <= set(names):  # a run's tables are not data
+            folders.clear()
+            continue
         folders[:] = sorted(name for name in folders if not hidden(name))
-        files += [Path(folder, name) for name in sorted(names) if not hidden(name)]
+        files += [here / name for name in sorted(names) if not hidden(name)]
     return files
+
+
+def check_archive(archive: zipfile.ZipFile, packed: int) -> None:
+    """By the sizes that it declares, beyond which zipfile does not unpack."""
+    sizes = [member.file_size for member in archive.infolist()]
+    plausible = max(limits.FILE_BYTES, limits.ARCHIVE_RATIO * packed)
+    limits.at_most(len(sizes), limits.ARCHIVE_FILES, "files")
+    limits.at_most(max(sizes, default=0), limits.FILE_BYTES, "bytes in one file")
+    limits.at_most(sum(sizes), min(limits.ARCHIVE_BYTES, plausible), "bytes when unpacked")
 
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[Path]:
-    """`path` if it is a folder, else its archive's content for as long as it is needed."""
-    if path.is_dir():
+    """`path`, or if it is a zip archive, its content for as long as it is needed."""
+    if path.is_dir() or path.suffix.lower() != ".zip":
         yield path
         return
     with tempfile.TemporaryDirectory() as folder:
         try:
             with zipfile.ZipFile(path) as archive:
-                archive.extractall(folder)  # which drops ".." and roots from the names
-        except zipfile.BadZipFile as error:
+                check_archive(archive, path.stat().st_size)
+                archive.extractall(folder)  # which drops ".." and roots, and makes no links
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
             raise InputError(f"Cannot unpack {path}: {error}.") from None
         inside = [entry for entry in Path(folder).iterdir() if not hidden(entry.name)]
         yield inside[0] if len(inside) == 1 and inside[0].is_dir() else Path(folder)
-
-
-@dataclass(frozen=True)
-class Listing:
-    names: list[str]
-    classes: list[str]
-    parts: list[str] | None
-
-
-def class_folders(root: Path, suffixes: Collection[str]) -> Listing:
-    """Files in `CLASS/`, `CLASS/PART/` or `PART/CLASS/`."""
-    names, classes, parts = [], [], []
-    for file in visible_files(root):
-        folders = file.relative_to(root).parts[:-1]
-        label = next((name for name in folders if name not in PARTS), None)
-        if label and file.suffix.lower() in suffixes:
-            names.append(file.relative_to(root).as_posix())
-            classes.append(label)
-            parts.append(next((name for name in folders if name in PARTS), "train"))
-    if not names:
-        raise InputError(f"{root} holds no class folders of {', '.join(suffixes)} files.")
-    return Listing(names, classes, parts if "test" in parts else None)

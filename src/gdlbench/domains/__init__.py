@@ -8,6 +8,7 @@ from gdlbench.blueprint import Blueprint, Group, Signal, Space
 from gdlbench.blueprint.build import Layers, common_layers, factory
 from gdlbench.config.schema import DomainConfig, ModelConfig
 from gdlbench.data.dataset import Source
+from gdlbench.data.reader import Reader
 from gdlbench.errors import InputError
 from gdlbench.targets import resolve
 
@@ -26,6 +27,8 @@ class Domain:
     draw: Callable[[Any, Any, Any], None] | None = None
     #: Random changes for training that are not one of the groups.
     augmentations: Mapping[str, Callable[[Any], Signal]] = field(default_factory=dict)
+    #: Prepares files for `predict`, as it did for training.
+    reader: type[Reader] | None = None
 
     def build(self, model: ModelConfig, space: Space, outputs: int) -> Blueprint:
         layers = {**common_layers(self.signal), **self.layers}

@@ -1,33 +1,37 @@
 from argparse import ArgumentParser, Namespace
-from collections import Counter
+from pathlib import Path
 
 from gdlbench.cli.arguments import add_overrides
-from gdlbench.cli.console import print_table, shown
+from gdlbench.cli.console import print_table
 from gdlbench.config.compose import compose
+from gdlbench.errors import InputError
+from gdlbench.text import shown
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_overrides(parser)
+    parser.add_argument(
+        "--output", "-o", metavar="FILE.png", type=Path, help="where to draw a few samples"
+    )
 
 
 def run(arguments: Namespace) -> None:
     config = compose(arguments.overrides, arguments.config_dir)
+    if arguments.output and arguments.output.suffix.lower() != ".png":
+        raise InputError(f"--output must name a .png file, not {arguments.output}.")
+    from gdlbench.data.cache import unwarned
+    from gdlbench.data.description import describe, draw_samples
+    from gdlbench.data.repeats import problems
     from gdlbench.training.plan import open_data
 
-    _, path, dataset = open_data(config)
-    space, labels = dataset.signal.space, dataset.labels or []
-    counts = zip(labels, dataset.targets.bincount().tolist(), strict=True)
-    parts = Counter(dataset.parts or [])
+    with unwarned():
+        domain, path, dataset = open_data(config)
+    rows = [*describe(dataset), ("prepared in", shown(path))]
+    if domain.draw:
+        picture = arguments.output or path.with_suffix(".png")
+        draw_samples(dataset, domain.draw, picture)
+        rows.append(("a few samples", shown(picture)))
     print(config.data.title)
-    print_table(
-        [
-            ("samples", f"{len(dataset):,}"),
-            ("official parts", ", ".join(f"{p} {n:,}" for p, n in parts.items()) or "none"),
-            ("classes", ", ".join(f"{label} ({count:,})" for label, count in counts)),
-            ("largest domain", " × ".join(map(str, space.extent))),
-            ("channels", str(space.width)),
-            ("repeated samples", f"{len(dataset) - len(dataset.groups['random'].unique()):,}"),
-            ("fingerprint", dataset.fingerprint),
-            ("prepared in", shown(path)),
-        ]
-    )
+    print_table(rows)
+    if faults := problems(dataset):
+        print(faults)

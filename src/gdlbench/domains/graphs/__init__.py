@@ -2,6 +2,8 @@
 
 from gdlbench.domains import Domain
 from gdlbench.domains.graphs import attention, coarsening, datasets, drawing, groups, layers
+from gdlbench.domains.graphs.fingerprint import Fingerprint
+from gdlbench.domains.graphs.readers import GraphReader
 from gdlbench.domains.graphs.signal import Graphs
 
 DOMAIN = Domain(
@@ -14,7 +16,9 @@ DOMAIN = Domain(
         "attention": attention.Attention,
         "random_walks": attention.RandomWalks,
         "contract": coarsening.Contract,
+        "fingerprint": Fingerprint,
     },
-    datasets={"tu": datasets.tu, "motifs": datasets.motifs},
+    datasets={"tu": datasets.tu, "motifs": datasets.motifs, "files": datasets.files},
+    reader=GraphReader,
     draw=drawing.draw,
 )

@@ -1,17 +1,22 @@
-"""The named datasets of graphs."""
+"""The datasets of graphs."""
 
 import re
 from functools import partial
+from typing import Any
 
 import numpy as np
-import torch
 
 from gdlbench.data.dataset import Dataset, Source
 from gdlbench.data.download import Download, fetch, holding
+from gdlbench.data.files import from_samples, open_files, read_path
 from gdlbench.domains.graphs.generated import MOTIFS, motif_graph
-from gdlbench.domains.graphs.readers import degree_features, read_tu
-from gdlbench.domains.graphs.signal import Graphs
+from gdlbench.domains.graphs.graph import Graph
+from gdlbench.domains.graphs.readers import GraphReader
 from gdlbench.errors import InputError
+
+
+def files(**options: Any) -> Source:
+    return open_files(GraphReader, **options)
 
 
 def tu(name: str | None, mirrors: list[str], attributes: bool) -> Source:
@@ -21,19 +26,14 @@ def tu(name: str | None, mirrors: list[str], attributes: bool) -> Source:
     needed = rf"(.*/)?{re.escape(name)}_(A|graph_indicator|graph_labels)\.txt"
     archive = Download(f"{name}.zip", mirrors, check=holding(needed, 3))
     path = fetch(name, [archive], unpacked="*_A.txt", offline="motifs")
-    return Source(partial(read_tu, path, attributes), [path])
+    return Source(partial(read_path, GraphReader.of({"attributes": attributes}), path), [path])
 
 
 def motifs(samples: int) -> Source:
     def generate() -> Dataset:
         random = np.random.default_rng(0)
         classes = [list(MOTIFS)[number % len(MOTIFS)] for number in range(samples)]
-        sizes, parts = zip(*(motif_graph(name, random) for name in classes), strict=True)
-        firsts = np.cumsum([0, *sizes[:-1]])
-        edges = np.concatenate([part + first for part, first in zip(parts, firsts, strict=True)])
-        graphs = Graphs.pack(
-            torch.zeros(sum(sizes), 0), torch.from_numpy(edges).T, torch.tensor(sizes)
-        )
-        return Dataset.of_classes(graphs.with_values(degree_features(graphs.degrees)), classes)
+        drawn = (motif_graph(name, random) for name in classes)
+        return from_samples(GraphReader(), [Graph(size, ends.T) for size, ends in drawn], classes)
 
     return Source(generate)

@@ -1,21 +1,29 @@
-"""The TU format (Morris et al. 2020): a folder of NAME_A.txt, NAME_graph_indicator.txt, …"""
+"""Graphs from TU folders, GraphML, SMILES and SDF."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 
-from gdlbench.data.dataset import Dataset
-from gdlbench.data.folders import unpacked, visible_files
+from gdlbench.data.reader import Findings, Inputs, Reader, spread_of
+from gdlbench.domains.graphs import molecules
+from gdlbench.domains.graphs.graph import (
+    Graph,
+    Vocabulary,
+    channels,
+    measured_channels,
+    vocabulary,
+)
+from gdlbench.domains.graphs.graphml import read_graphml
 from gdlbench.domains.graphs.signal import Graphs
-from gdlbench.errors import InputError
+from gdlbench.domains.graphs.tu import find_tu, read_tu
 
-
-def one_hot(labels: np.ndarray) -> Tensor:
-    """One channel for each value of each column."""
-    columns = [column[:, None] == np.unique(column) for column in labels.T]
-    return torch.from_numpy(np.hstack([labels[:, :0] > 0, *columns])).float()
+#: A graph's node channels, edges and edge channels.
+Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def degree_features(degrees: Tensor) -> Tensor:
@@ -23,42 +31,59 @@ def degree_features(degrees: Tensor) -> Tensor:
     return torch.stack([torch.ones(len(degrees)), degrees.log1p()], dim=1)
 
 
-def read_tu(path: Path, attributes: bool) -> Dataset:
-    with unpacked(path) as root:
-        found = [file for file in visible_files(root) if file.name.endswith("_A.txt")]
-        if len(found) != 1:
-            raise InputError(f"{path} must hold one TU dataset (NAME_A.txt), not {len(found)}.")
-        return parse(str(found[0]).removesuffix("A.txt"), attributes)
+class GraphReader(Reader):
+    suffixes: ClassVar[tuple[str, ...]] = (".graphml", ".mol", ".sdf")
+    notation: ClassVar[str | None] = "smiles"
 
+    #: Whether to read a TU dataset's continuous attributes.
+    attributes: bool = True
+    nodes: Vocabulary = Field(default_factory=dict)
+    links: Vocabulary = Field(default_factory=dict)
 
-def parse(prefix: str, attributes: bool) -> Dataset:
-    def table(part: str, kind: type, rows: int | None = None, optional: bool = False) -> np.ndarray:
-        file = Path(f"{prefix}{part}.txt")
-        if optional and not (file.exists() and (attributes or "attributes" not in part)):
-            return np.zeros((rows or 0, 0), kind)
-        try:
-            array = np.loadtxt(file, kind, delimiter=",", ndmin=2, encoding="utf-8-sig")
-        except (OSError, ValueError) as error:
-            raise InputError(f"Cannot read {file.name}: {error}") from None
-        if rows not in (None, len(array)):
-            raise InputError(f"{file.name} has {len(array)} lines, where {rows} are needed.")
-        return array
+    def read(self, path: Path) -> Graph:
+        return read_graphml(path) if path.suffix.lower() == ".graphml" else molecules.read_mol(path)
 
-    def features(item: str, rows: int) -> tuple[Tensor, int]:
-        numbers = torch.from_numpy(table(f"{item}_attributes", np.float32, rows, optional=True))
-        labels = one_hot(table(f"{item}_labels", int, rows, optional=True))
-        return torch.cat([numbers, labels], dim=1), numbers.shape[1]
+    def parse(self, text: str) -> Graph:
+        return molecules.from_smiles(text)
 
-    owner = torch.from_numpy(table("graph_indicator", int)[:, 0])
-    if (owner.diff() < 0).any():
-        raise InputError(f"{Path(prefix).name}graph_indicator.txt must list the graphs in order.")
-    sizes = owner.unique_consecutive(return_counts=True)[1]
-    edges = torch.from_numpy(table("A", int)).reshape(-1, 2).T - 1
-    if ((edges < 0) | (edges >= len(owner))).any() or (owner[edges[0]] != owner[edges[1]]).any():
-        raise InputError(f"Each line of {Path(prefix).name}A.txt must join two nodes of one graph.")
-    values, measured = features("node", len(owner))
-    graphs = Graphs.pack(values, edges, sizes, features("edge", edges.shape[1])[0])
-    if not values.shape[1]:
-        graphs = graphs.with_values(degree_features(graphs.degrees))
-    classes = [label.strip() for label in table("graph_labels", str, len(sizes))[:, 0].tolist()]
-    return Dataset.of_classes(graphs, classes, measured=list(range(measured)))
+    def collection(self, path: Path) -> Inputs | None:
+        if path.is_dir():
+            return read_tu(prefix, self.attributes) if (prefix := find_tu(path)) else None
+        return molecules.read_sdf(path) if path.suffix.lower() == ".sdf" else None
+
+    def fitted(self, samples: Sequence[Graph]) -> Self:
+        nodes = vocabulary([graph.nodes for graph in samples])
+        links = vocabulary([graph.links for graph in samples if graph.edges.size])
+        return self.model_copy(update={"nodes": nodes, "links": links})
+
+    def conform(self, sample: Graph) -> Arrays:
+        links = channels(sample.links, self.links, sample.edges.shape[1])
+        return channels(sample.nodes, self.nodes, sample.size), sample.edges, links
+
+    def pack(self, conformed: Sequence[Arrays]) -> Graphs:
+        nodes, edges, links = zip(*conformed, strict=True)
+        sizes = np.array([len(values) for values in nodes])
+        moved = [ends + first for ends, first in zip(edges, sizes.cumsum() - sizes, strict=True)]
+        arrays = np.vstack(nodes), np.hstack(moved), sizes, np.vstack(links)
+        graphs = Graphs.pack(*map(torch.from_numpy, arrays))
+        return graphs if self.nodes else graphs.with_values(degree_features(graphs.degrees))
+
+    def findings(self, samples: Sequence[Graph]) -> Findings:
+        fallback = "none in the files, so a constant and log(1 + degree)"
+        notes = {
+            "nodes in a graph": spread_of([graph.size for graph in samples]),
+            "node features": ", ".join(self.nodes) or fallback,
+            "edge features": ", ".join(self.links) or "none",
+        }
+        met = {name for graph in samples for name in (*graph.nodes, *graph.links)}
+        if unused := sorted(met - {*self.nodes, *self.links}):
+            notes["not used"] = f"{', '.join(unused)} (not in each graph, or too many values)"
+        measured = measured_channels(self.nodes)
+        if any(graph.scaffold is None for graph in samples):
+            return Findings(measured, notes=notes)
+        scaffolds: list[object] = [graph.scaffold for graph in samples]
+        notes["scaffolds"] = f"{len(set(scaffolds)):,}"
+        if scaffolds.count("") > len(scaffolds) / 2:  # as one group, they would leave no split
+            scaffolds = [scaffold or number for number, scaffold in enumerate(scaffolds)]
+            notes["scaffolds"] += "; most molecules have no ring, and each of those stands alone"
+        return Findings(measured, {"scaffold": scaffolds}, notes, ["fingerprint"])

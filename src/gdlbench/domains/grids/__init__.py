@@ -2,6 +2,7 @@
 
 from gdlbench.domains import Domain
 from gdlbench.domains.grids import coarsening, datasets, drawing, groups, layers
+from gdlbench.domains.grids.readers import ImageReader
 from gdlbench.domains.grids.signal import Images
 
 DOMAIN = Domain(
@@ -19,6 +20,7 @@ DOMAIN = Domain(
         "blur": coarsening.Blur,
         "stride": coarsening.Stride,
     },
-    datasets={"idx": datasets.idx, "digits": datasets.digits},
+    datasets={"idx": datasets.idx, "digits": datasets.digits, "files": datasets.files},
+    reader=ImageReader,
     draw=drawing.draw,
 )

@@ -1,32 +1,25 @@
-"""The named datasets of images."""
+"""The datasets of images."""
 
-import numpy as np
-import torch
+from dataclasses import replace
+from typing import Any
 
 from gdlbench.data.dataset import Dataset, Source
 from gdlbench.data.download import Download, fetch
-from gdlbench.domains.grids.readers import read_idx
-from gdlbench.domains.grids.signal import Images
+from gdlbench.data.files import from_samples, open_files, read_path
+from gdlbench.domains.grids.readers import ImageReader
 
 
-def idx(name: str, mirrors: list[str], md5: dict[str, str]) -> Source:
+def files(**options: Any) -> Source:
+    return open_files(ImageReader, **options)
+
+
+def idx(name: str, mirrors: list[str], md5: dict[str, str], **options: Any) -> Source:
     """MNIST (LeCun, Cortes and Burges), or a dataset laid out like it."""
-    files = [Download(f"{stem}-ubyte.gz", mirrors, md5=digest) for stem, digest in md5.items()]
-    folder = fetch(name, files, offline="digits")
-
-    def read() -> Dataset:
-        images, labels = (
-            [read_idx(folder / f"{part}-{kind}-ubyte.gz") for part in ("train", "t10k")]
-            for kind in ("images-idx3", "labels-idx1")
-        )
-        return Dataset.of_classes(
-            Images(torch.from_numpy(np.concatenate(images))[..., None]),
-            np.concatenate(labels).astype(str).tolist(),
-            parts=["train"] * len(labels[0]) + ["test"] * len(labels[1]),
-            measured=[0],
-        )
-
-    return Source(read, [folder / file.name for file in files])
+    reader = ImageReader.of(options)
+    wanted = [Download(f"{stem}-ubyte.gz", mirrors, md5=digest) for stem, digest in md5.items()]
+    folder = fetch(name, wanted, offline="digits")
+    # Without the names, which each worker would have to load.
+    return Source(lambda: replace(read_path(reader, folder), names=None), [folder])
 
 
 def digits() -> Source:
@@ -35,10 +28,9 @@ def digits() -> Source:
     def read() -> Dataset:
         from sklearn.datasets import load_digits
 
-        source = load_digits()
         # They touch the frame; on a torus they need a margin to keep top and bottom apart.
-        images = torch.from_numpy(np.pad(source.images / 16, ((0, 0), (4, 4), (4, 4))))
-        classes = source.target.astype(str).tolist()
-        return Dataset.of_classes(Images(images.float()[..., None]), classes, measured=[0])
+        source, reader = load_digits(), ImageReader(margin=4, white=16.0)
+        pictures = [reader.from_array(image[..., None]) for image in source.images]
+        return from_samples(reader, pictures, source.target.astype(str).tolist())
 
     return Source(read)

@@ -2,6 +2,7 @@
 
 from gdlbench.domains import Domain
 from gdlbench.domains.sets import coarsening, datasets, drawing, groups
+from gdlbench.domains.sets.readers import CloudReader
 from gdlbench.domains.sets.signal import Clouds
 
 DOMAIN = Domain(
@@ -12,7 +13,8 @@ DOMAIN = Domain(
         "rotation": groups.Rotation(),
     },
     layers={"farthest_points": coarsening.FarthestPoints},
-    datasets={"modelnet": datasets.modelnet, "shapes": datasets.shapes},
+    datasets={"modelnet": datasets.modelnet, "shapes": datasets.shapes, "files": datasets.files},
+    reader=CloudReader,
     draw=drawing.draw,
     augmentations={"stretch": groups.stretch},
 )

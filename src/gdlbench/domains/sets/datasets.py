@@ -1,46 +1,37 @@
-"""The named datasets of clouds."""
+"""The datasets of clouds."""
 
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from gdlbench.data.dataset import Dataset, Source
 from gdlbench.data.download import Download, fetch, holding
-from gdlbench.data.folders import class_folders, unpacked
+from gdlbench.data.files import from_samples, open_files, read_path
 from gdlbench.domains.sets.generated import SOLIDS, solid
-from gdlbench.domains.sets.packing import Scale, normalised, pack, thinned
-from gdlbench.domains.sets.readers import READERS, read_shape
+from gdlbench.domains.sets.packing import normalised
+from gdlbench.domains.sets.readers import Cloud, CloudReader
 
 
-def read_folders(path: Path, points: int, pool: int, scale: Scale) -> Dataset:
-    """Class folders of shapes. `pool` points of each are stored, and `points` shown."""
-    pool = max(pool, points)
-    with unpacked(path) as root:
-        listing = class_folders(root, READERS)
-        clouds = [
-            normalised(thinned(read_shape(root / name, pool), pool), scale)[0]
-            for name in listing.names
-        ]
-    return Dataset.of_classes(
-        pack(clouds, points), listing.classes, parts=listing.parts, names=listing.names
-    )
+def files(**options: Any) -> Source:
+    return open_files(CloudReader, **options)
 
 
-def modelnet(
-    name: str, shapes: int, mirrors: list[str], points: int, pool: int, scale: Scale
-) -> Source:
+def modelnet(name: str, shapes: int, mirrors: list[str], **options: Any) -> Source:
     """ModelNet (Wu et al. 2015), as the official archive or as class folders of any shapes."""
+    reader = CloudReader.of(options)
     archive = Download(f"{name}.zip", mirrors, check=holding(r".*/(train|test)/\w+\.off", shapes))
     path = fetch(name, [archive], unpacked="*/train", offline="shapes")
-    return Source(partial(read_folders, path, points, pool, scale), [path])
+    return Source(partial(read_path, reader, path), [path])
 
 
-def shapes(samples: int, points: int, pool: int, scale: Scale) -> Source:
+def shapes(samples: int, **options: Any) -> Source:
+    reader = CloudReader.of(options)
+
     def generate() -> Dataset:
-        random, count = np.random.default_rng(0), max(pool, points)
+        random, count = np.random.default_rng(0), max(reader.pool, reader.points)
         classes = [SOLIDS[number % len(SOLIDS)] for number in range(samples)]
-        clouds = [normalised(solid(name, count, random), scale)[0] for name in classes]
-        return Dataset.of_classes(pack(clouds, points), classes)
+        drawn = (normalised(solid(name, count, random), reader.scale) for name in classes)
+        return from_samples(reader, [Cloud(*cloud, count=count) for cloud in drawn], classes)
 
     return Source(generate)

@@ -14,8 +14,9 @@ Scale = Literal["radius", "box"]
 
 def thinned(points: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` rows, in a random-looking order that their content alone decides."""
-    keys = hash_rows(torch.from_numpy(points))
-    keys, order = keys.sort()
+    if points.shape[1] > 3:  # further channels only settle ties between equal coordinates
+        points = points[hash_rows(torch.from_numpy(points)).argsort().numpy()]
+    keys, order = hash_rows(torch.from_numpy(points[:, :3])).sort(stable=True)
     # Number the copies of a repeated point, so that they are not kept or dropped all together.
     copy = torch.arange(len(keys)) - torch.searchsorted(keys, keys)
     return points[order[mix(keys + copy).argsort()[:count]].numpy()]
@@ -28,9 +29,10 @@ def normalised(points: np.ndarray, scale: Scale) -> tuple[np.ndarray, float]:
     return np.hstack([centred / (size or 1.0), points[:, 3:]]).astype(np.float32), float(size)
 
 
-def pack(clouds: Sequence[np.ndarray], shown: int) -> Clouds:
+def pack(clouds: Sequence[np.ndarray], shown: int, length: int | None = None) -> Clouds:
+    """Each cloud filled up to `length`, by default that of the longest."""
     sizes = torch.tensor([len(cloud) for cloud in clouds])
-    longest = int(sizes.max())
+    longest = length or int(sizes.max())
     values = np.stack([np.resize(cloud, (longest, cloud.shape[1])) for cloud in clouds])
     present = torch.arange(longest) < sizes[:, None]
     return Clouds(

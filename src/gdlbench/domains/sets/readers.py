@@ -1,66 +1,111 @@
-"""One shape file to an array of points, in float64."""
+"""Clouds from meshes and from files of points."""
 
-import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar, Self
 
 import numpy as np
+from pydantic import Field
 
-from gdlbench.errors import InputError
+from gdlbench.config.schema import Count
+from gdlbench.data.limits import at_most
+from gdlbench.data.numbers import LARGEST
+from gdlbench.data.reader import Findings, Reader, spread_of
+from gdlbench.domains.sets.meshes import read_obj, read_off, read_stl
+from gdlbench.domains.sets.packing import Scale, normalised, pack, thinned
+from gdlbench.domains.sets.ply import read_ply
+from gdlbench.domains.sets.points import read_columns, read_npy, read_pcd
+from gdlbench.domains.sets.shape import AXES, MAX_POINTS, Shape, sample_surface
+from gdlbench.domains.sets.signal import Clouds
 
-OFF_HEADER = re.compile(r"\s*(?:ST)?C?N?OFF\s*(\d+)\s+(\d+)[^\n]*\n")
-
-
-def sample_surface(vertices: np.ndarray, triangles: np.ndarray, count: int) -> np.ndarray:
-    """Points spread uniformly by area. The same mesh always gives the same points."""
-    corners = vertices[triangles]
-    sides = corners[:, 1:] - corners[:, :1]
-    areas = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1)
-    if not areas.sum() > 0:
-        raise ValueError("the mesh has no area")
-    random = np.random.default_rng(0)
-    chosen = random.choice(len(areas), count, p=areas / areas.sum())
-    weights = random.dirichlet(np.ones(3), count)
-    return np.einsum("pc,pcx->px", weights, corners[chosen])
-
-
-def read_off(path: Path, count: int) -> np.ndarray:
-    text = re.sub(r"#.*", "", path.read_text(encoding="utf-8-sig", errors="replace"))
-    if not (header := OFF_HEADER.match(text)):
-        raise ValueError("it does not start with an OFF header")
-    vertex_count, face_count = map(int, header.groups())
-    lines = list(filter(str.strip, text[header.end() :].split("\n")))
-    if len(lines) < vertex_count + face_count or not vertex_count:
-        raise ValueError(f"it promises {vertex_count} vertices and {face_count} faces")
-    vertices = np.loadtxt(lines[:vertex_count], usecols=(0, 1, 2), ndmin=2)
-    if not face_count:
-        return vertices
-    faces = np.array(lines[vertex_count : vertex_count + face_count], dtype=object)
-    corners = np.loadtxt(faces, usecols=0, dtype=int, ndmin=1)
-    fans = []
-    for sides in np.unique(corners[corners > 2]):
-        polygons = np.loadtxt(
-            faces[corners == sides], usecols=range(1, sides + 1), dtype=int, ndmin=2
-        )
-        fans += [polygons[:, [0, corner, corner + 1]] for corner in range(1, sides - 1)]
-    return sample_surface(vertices, np.concatenate(fans), count)
+FORMATS: dict[str, Callable[[Path], Shape]] = {
+    ".off": read_off,
+    ".ply": read_ply,
+    ".stl": read_stl,
+    ".obj": read_obj,
+    ".pcd": read_pcd,
+    ".xyz": read_columns,
+    ".csv": read_columns,
+    ".npy": read_npy,
+}
 
 
-def read_pcd(path: Path, count: int) -> np.ndarray:
-    from pypcd4 import PointCloud
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """A shape as it is stored: thinned, centred and scaled."""
 
-    cloud = PointCloud.from_path(path)
-    if cloud.pc_data.size != cloud.metadata.points:
-        raise ValueError(f"it promises {cloud.metadata.points} points")
-    return cloud.numpy(("x", "y", "z")).astype(np.float64)
+    values: np.ndarray
+    size: float
+    extras: tuple[str, ...] = ()
+    #: The points in its file; None for a mesh.
+    count: int | None = None
+    #: How many of those were not finite.
+    dropped: int = 0
 
 
-READERS = {".off": read_off, ".pcd": read_pcd}
+class CloudReader(Reader):
+    suffixes: ClassVar[tuple[str, ...]] = tuple(FORMATS)
 
+    #: How many points of each shape a model sees, and how many are stored.
+    points: Count
+    pool: Count
+    scale: Scale = "radius"
+    log_size: bool = False
+    extras: bool = True
+    #: The extra columns that each training cloud had.
+    channels: list[str] = Field(default_factory=list)
+    #: The length to which short clouds are filled up.
+    stored: Count | None = None
 
-def read_shape(path: Path, count: int) -> np.ndarray:
-    """A cloud's own points, or `count` points on a mesh."""
-    try:
-        points = READERS[path.suffix.lower()](path, count)
-    except (ValueError, IndexError) as error:
-        raise InputError(f"Cannot read {path}: {error}.") from None
-    return points[np.isfinite(points).all(1)]
+    def read(self, path: Path) -> Cloud:
+        shape, pool = FORMATS[path.suffix.lower()](path), max(self.pool, self.points)
+        at_most(len(shape.points), MAX_POINTS, "points")
+        if shape.triangles is not None:
+            points = sample_surface(shape.points, shape.triangles, pool)
+            return Cloud(*normalised(points, self.scale))
+        points = shape.points if self.extras else shape.points[:, :3]
+        finite = (np.abs(points) < LARGEST).all(1)
+        if not finite.any():
+            raise ValueError("it has no finite points")
+        values, size = normalised(thinned(points[finite], pool), self.scale)
+        extras = shape.extras if self.extras else ()
+        return Cloud(values, size, extras, len(points), int((~finite).sum()))
+
+    def fitted(self, samples: Sequence[Cloud]) -> Self:
+        channels = list(samples[0].extras)
+        if any(len(cloud.extras) != len(channels) for cloud in samples):
+            channels = [name for name in channels if all(name in c.extras for c in samples)]
+        stored = max(len(cloud.values) for cloud in samples)
+        return self.model_copy(update={"channels": channels, "stored": stored})
+
+    def conform(self, sample: Cloud) -> np.ndarray:
+        """Extra columns are matched by name, or else by place."""
+        if set(self.channels) <= set(sample.extras):
+            kept = [0, 1, 2, *(3 + sample.extras.index(name) for name in self.channels)]
+        elif len(self.channels) == len(sample.extras):
+            kept = list(range(3 + len(self.channels)))
+        else:
+            raise ValueError(f"it lacks what the training clouds had: {', '.join(self.channels)}")
+        values = sample.values[: self.stored, kept]
+        if not self.log_size:
+            return values
+        # Rounded, or standardising clouds of one size would blow up their rounding errors.
+        log_size = round(np.log(sample.size or 1.0), 4)
+        return np.hstack([values, np.full((len(values), 1), log_size, np.float32)])
+
+    def pack(self, conformed: Sequence[np.ndarray]) -> Clouds:
+        return pack(conformed, self.points, self.stored)
+
+    def findings(self, samples: Sequence[Cloud]) -> Findings:
+        channels = [*AXES, *self.channels, *["log size"] * self.log_size]
+        notes = {"features": ", ".join(channels), "size": spread_of([c.size for c in samples])}
+        if counts := [cloud.count for cloud in samples if cloud.count]:
+            notes["points in a file"] = spread_of(counts)
+        if len(counts) < len(samples):
+            notes["meshes"] = f"{len(samples) - len(counts):,}"
+        if dropped := [cloud.dropped for cloud in samples if cloud.dropped]:
+            notes["NaN points dropped"] = f"{sum(dropped):,}, from {len(dropped):,} files"
+        if any(len(cloud.extras) > len(self.channels) for cloud in samples):
+            notes["not used"] = "extra columns that only some files have"
+        return Findings(list(range(3, len(channels))), notes=notes)

@@ -1,0 +1,14 @@
+# @package _global_
+defaults:
+  - files: ${domain}
+  - _self_
+
+data:
+  _target_: files
+  path: null # a folder, a zip archive or a table
+  target: null # the column to predict
+  task: auto # or classification, or regression
+  split: null # a column that says train, validation or test
+  group: null # a column whose equal values stay on one side of each split
+  features: [] # columns of numbers that the model may see
+  file: null # the column of file names, if several could be it

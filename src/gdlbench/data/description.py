@@ -1,0 +1,67 @@
+"""What `gdlbench data` says and draws."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from gdlbench.data.dataset import Dataset
+from gdlbench.data.reader import spread_of
+from gdlbench.storage import replacing
+
+ROWS, COLUMNS = 3, 4
+
+
+def describe(dataset: Dataset) -> list[tuple[str, str]]:
+    space, parts = dataset.signal.space, Counter(dataset.parts or [])
+    if dataset.labels:
+        counts = zip(dataset.labels, dataset.targets.bincount().tolist(), strict=True)
+        targets = "classes", ", ".join(f"{label} ({count:,})" for label, count in counts)
+    else:
+        targets = "regression", spread_of(dataset.targets.tolist())
+    distinct = {way: len(numbers.unique()) for way, numbers in dataset.groups.items()}
+    column = dataset.preparation.get("column")
+    return [
+        ("samples", f"{len(dataset):,}"),
+        ("skipped", f"{len(dataset.skipped):,}"),
+        ("duplicates", f"{len(dataset) - distinct['random']:,}"),
+        ("given split", ", ".join(f"{part} {count:,}" for part, count in parts.items()) or "none"),
+        targets,
+        *([("samples from", f"the column {column}")] if column else []),
+        *([("groups", f"{distinct['group']:,}")] if "group" in distinct else []),
+        *dataset.notes.items(),
+        ("largest domain", " × ".join(map(str, space.extent))),
+        ("channels", str(space.width)),
+        ("fingerprint", dataset.fingerprint),
+    ]
+
+
+def examples(dataset: Dataset, count: int) -> list[int]:
+    """Samples from each class in turn, or from across the range of a number."""
+    if not dataset.labels:
+        order = dataset.targets.argsort(stable=True)
+        return order[torch.linspace(0, len(order) - 1, count).long().unique()].tolist()
+    seen: Counter[int] = Counter()
+    turns = []
+    for sample, target in enumerate(dataset.targets.tolist()):
+        seen[target] += 1
+        turns.append((seen[target], target, sample))
+    return [sample for *_, sample in sorted(turns)[:count]]
+
+
+def draw_samples(dataset: Dataset, draw: Callable[[Any, Any, Any], None], path: Path) -> None:
+    """A few samples as a model sees them, each under its target."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(2.2 * COLUMNS, 2.4 * ROWS))
+    grid = figure.add_gridspec(ROWS, COLUMNS, left=0.02, right=0.98, bottom=0.02, hspace=0.35)
+    for cell, sample in enumerate(examples(dataset, ROWS * COLUMNS)):
+        draw(figure, grid[cell], dataset.signal.take(torch.tensor([sample])).presented())
+        title = f"{dataset.target(sample)[:30]}\n{dataset.name(sample)[-30:]}"
+        figure.axes[-1].set_title(title, fontsize=8, parse_math=False)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file, warnings.catch_warnings(action="ignore"):  # missing glyphs
+        figure.savefig(file, format="png")

@@ -1,0 +1,189 @@
+"""From inputs to a dataset. The named datasets and users' own files both come this way."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import torch
+from pydantic import Field, field_validator
+
+from gdlbench.data.dataset import NO_TARGET, Dataset, Source, numbered
+from gdlbench.data.features import column_cells, feature_rows, with_features
+from gdlbench.data.folders import unpacked
+from gdlbench.data.inputs import PART_NAMES, is_table, list_inputs, require_path
+from gdlbench.data.labels import Target, read_targets
+from gdlbench.data.reader import Entry, Inputs, Reader, Settings, reason
+from gdlbench.data.tables import key
+from gdlbench.errors import InputError
+
+#: The share of the inputs with a target that may be unusable.
+MAX_BAD = 0.05
+
+
+class Columns(Settings):
+    """What the columns of a table mean."""
+
+    target: str | None = None
+    task: Literal["auto", "classification", "regression"] = "auto"
+    split: str | None = None
+    group: str | None = None
+    features: list[str] = Field(default_factory=list)
+    smiles: str | None = None
+    file: str | None = None
+
+    @field_validator("features", mode="before")
+    @classmethod
+    def listed(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+    def inputs(self, reader: Reader, path: Path) -> Inputs:
+        others = [name for name in (self.target, self.split, self.group, *self.features) if name]
+        return list_inputs(reader, path, self.smiles or self.file, others)
+
+
+class Usable(NamedTuple):
+    name: str
+    sample: Any
+    target: Any
+    part: str | None
+    group: str | None
+    features: list[float]
+
+
+def open_files(kind: type[Reader], path: str | None, **options: Any) -> Source:
+    """`data=files`. The options that are not about columns are the reader's."""
+    if not path:
+        raise InputError("data=files needs data.path: a folder, a zip archive or a table.")
+    columns = Columns.of({k: options.pop(k) for k in Columns.model_fields if k in options})
+    reader, root = kind.of(options), Path(path)
+    require_path(root)
+    if columns.target and key(columns.target) in map(key, columns.features):
+        raise InputError(f"data.features must not hold the target, {columns.target}.")
+    if not is_table(reader, root):
+        return Source(lambda: read_path(reader, root, columns), [root], own=True)
+    inputs = columns.inputs(reader, root)
+    return Source(lambda: assemble(reader, inputs, columns), [root, *inputs.files], own=True)
+
+
+def read_path(reader: Reader, path: Path, columns: Columns | None = None) -> Dataset:
+    columns = columns or Columns()
+    with unpacked(path) as root:
+        return assemble(reader, columns.inputs(reader, root), columns)
+
+
+def targets_of(inputs: Inputs, columns: Columns) -> list[Target]:
+    if columns.target:
+        cells = column_cells(inputs, "data.target", columns.target)
+        return read_targets(cells, columns.task, inputs.decimal_comma)
+    labels = [entry.label for entry in inputs.entries]
+    if not any(labels):
+        names = [name for name in inputs.entries[0].cells if name.strip() and name != inputs.column]
+        raise InputError(
+            f"Name the column to predict with data.target.\nChoices: {', '.join(names)}"
+            if names
+            else "The data has no targets. Give data.path a folder with a subfolder for each of "
+            "two classes or more, or a table and its data.target."
+        )
+    if inputs.classes and columns.task != "regression":
+        return list(labels)
+    return read_targets([label or "" for label in labels], columns.task)
+
+
+def sift(inputs: Inputs, columns: Columns) -> tuple[list[Usable], dict[str, str]]:
+    """The inputs that can be used, read; and why each of the others cannot."""
+    entries = inputs.entries
+    parts: list[str | None] = [entry.part for entry in entries]
+    groups: list[str | None] = [None] * len(entries)
+    if columns.split:
+        parts = list(column_cells(inputs, "data.split", columns.split))
+    if columns.group:
+        groups = [key(cell) for cell in column_cells(inputs, "data.group", columns.group)]
+    known = targets_of(inputs, columns), parts, groups, feature_rows(inputs, columns.features)
+    usable, skipped = [], {}
+    for entry, target, part, group, features in zip(entries, *known, strict=True):
+        try:
+            if target is None:
+                raise ValueError(NO_TARGET)
+            if isinstance(target, ValueError):
+                raise target
+            if isinstance(features, ValueError):
+                raise features
+            if part is not None and key(part) not in PART_NAMES:
+                raise ValueError(f"its {columns.split}, '{part}', is not train, validation or test")
+            if group == "":
+                raise ValueError(f"its {columns.group} is empty")
+            part = part and PART_NAMES[key(part)]
+            usable.append(Usable(entry.name, entry.load(), target, part, group, features))
+        except Exception as error:
+            skipped[entry.name] = reason(error)
+    check_losses(skipped, len(usable))
+    return usable, skipped
+
+
+def check_losses(skipped: dict[str, str], usable: int) -> None:
+    bad = [f"\n  {name}: {why}" for name, why in skipped.items() if why != NO_TARGET]
+    if len(bad) > MAX_BAD * (usable + len(bad)):
+        words = any("the target '" in line for line in bad)
+        raise InputError(
+            f"{len(bad):,} of {usable + len(bad):,} inputs cannot be used, which is over "
+            f"{MAX_BAD:.0%}:{''.join(bad[:10])}"
+            + (f"\n  and {len(bad) - 10:,} more" if len(bad) > 10 else "")
+            + "\nMend or remove them."
+            + " If the targets are classes, set data.task=classification." * words
+        )
+    if not usable:
+        raise InputError("No input has a target.")
+
+
+def settle_parts(parts: list[str | None], columns: Columns) -> list[str] | None:
+    """The given split. If its only held-out part is for validation, that is the test part."""
+    if "test" not in parts:
+        parts = ["test" if part == "validation" else part for part in parts]
+    settled = [part or "train" for part in parts]
+    if {"train", "test"} <= set(settled):
+        return settled
+    if columns.split:
+        raise InputError(f"The column {columns.split} must mark rows as train and others as test.")
+    return None
+
+
+def assemble(reader: Reader, inputs: Inputs, columns: Columns | None = None) -> Dataset:
+    columns = columns or Columns()
+    usable, skipped = sift(inputs, columns)
+    names, samples, targets, parts, groups, features = map(list, zip(*usable, strict=True))
+    reader = reader.fitted(samples)
+    findings = reader.findings(samples)
+    signal = reader.pack([reader.conform(sample) for sample in samples])
+    keys = findings.groups | ({"group": groups} if columns.group else {})
+    if columns.features:  # one molecule at two temperatures is still one molecule
+        keys["random"] = signal.digests()
+    width = signal.space.width
+    preparation = {
+        "reader": reader.model_dump(),
+        "column": inputs.column,
+        "features": columns.features,
+    }
+    known: dict[str, Any] = {
+        "parts": settle_parts(parts, columns),
+        "names": names,
+        "measured": [*findings.measured, *range(width, width + len(columns.features))],
+        "groups": {way: numbered(values) for way, values in keys.items()},
+        "preparation": preparation | ({"rivals": findings.rivals} if findings.rivals else {}),
+        "skipped": skipped,
+        "notes": findings.notes | inputs.notes,
+    }
+    signal = with_features(signal, features)
+    if isinstance(targets[0], str):
+        return Dataset.of_classes(signal, targets, **known)
+    if len(set(targets)) < 2:
+        raise InputError(f"There is nothing to learn: each target is {targets[0]:g}.")
+    return Dataset(signal, torch.tensor(targets), None, **known)
+
+
+def from_samples(reader: Reader, samples: list[Any], labels: list[str]) -> Dataset:
+    """A dataset of generated samples, prepared as if they had been read from files."""
+    entries = [
+        Entry(f"sample {number}", partial(samples.__getitem__, number), label=label)
+        for number, label in enumerate(labels)
+    ]
+    return assemble(reader, Inputs(entries, classes=True))

@@ -1,0 +1,50 @@
+"""Numbers as people write them: 1234.5, 1,234.5, 1234,5 or 1.234,5."""
+
+import re
+from collections.abc import Sequence
+
+#: Beyond this a square overflows float32.
+LARGEST = 1e18
+
+
+def style(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"(?:[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+|\d+)"
+    return re.compile(rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?")
+
+
+POINT, COMMA = style(".", ","), style(",", ".")
+PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
+
+
+def readings(cell: str) -> tuple[float | None, float | None]:
+    """The cell's value with a decimal point, and with a decimal comma."""
+    cell = cell.translate(PLAIN)
+    bare = cell.replace(" ", "").replace("'", "")
+    point = float(bare.replace(",", "")) if POINT.fullmatch(cell) else None
+    comma = float(bare.replace(".", "").replace(",", ".")) if COMMA.fullmatch(cell) else None
+    return point, comma
+
+
+def parse_numbers(cells: Sequence[str], decimal_comma: bool = False) -> list[float | None]:
+    """Each cell's number, if it is one. The column as a whole decides what 1,234 means.
+
+    `decimal_comma` says that the file's form suggests one, as semicolons between cells do.
+    """
+    both = [readings(cell) for cell in cells]
+    points = any(comma is None and point is not None for point, comma in both)
+    commas = any(point is None and comma is not None for point, comma in both)
+    numbers = []
+    for cell, (point, comma) in zip(cells, both, strict=True):
+        if point is None or comma is None or point == comma:
+            number = comma if point is None else point
+        elif points != commas:
+            number = point if points else comma
+        elif "," not in cell or (decimal_comma and not points):
+            number = comma if "," in cell else point
+        else:
+            raise ValueError(
+                f"'{cell}' could be {point:g} or {comma:g}. Write the numbers with a decimal "
+                "point and no thousands separator"
+            )
+        numbers.append(number if number is not None and abs(number) < LARGEST else None)
+    return numbers

@@ -1,0 +1,134 @@
+"""What a domain must say about its files. Tables, folders, labels and `predict` follow from it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+from typing import Any, ClassVar, Self
+
+from pydantic import ValidationError
+
+from gdlbench.blueprint import Signal
+from gdlbench.config.schema import Section, explain
+from gdlbench.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One input, not yet read."""
+
+    #: A file's path, or a place in a file.
+    name: str
+    load: Callable[[], Any]
+    #: Its row, if it comes from a table.
+    cells: dict[str, str] = field(default_factory=dict)
+    #: Its target and its part, where the layout itself gives them.
+    label: str | None = None
+    part: str | None = None
+
+
+@dataclass(frozen=True)
+class Inputs:
+    entries: list[Entry]
+    #: Whether the entries' labels are classes, whatever they look like.
+    classes: bool = False
+    #: The column of a table that holds or names the samples.
+    column: str | None = None
+    #: The files that a table lists.
+    files: list[Path] = field(default_factory=list)
+    decimal_comma: bool = False
+    notes: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a reader can say about the samples that it has read."""
+
+    #: The channels that hold measurements, which each fit standardises.
+    measured: list[int] = field(default_factory=list)
+    #: A key for each sample, by the `protocol.split` that keeps equal keys together.
+    groups: dict[str, list[Any]] = field(default_factory=dict)
+    #: Lines for `gdlbench data`, by heading.
+    notes: dict[str, str] = field(default_factory=dict)
+    #: Models that `compare` should add for such data.
+    rivals: list[str] = field(default_factory=list)
+
+
+class Settings(Section):
+    """Settings under `data`, checked."""
+
+    @classmethod
+    def of(cls, settings: dict[str, Any]) -> Self:
+        try:
+            return cls.model_validate(settings)
+        except ValidationError as error:
+            lines = explain(error).splitlines()
+            raise InputError("\n".join(f"data.{line}" for line in lines)) from None
+
+
+class Reader(Settings):
+    """Files to a signal: `read` each, become `fitted` to all, `conform` each, and `pack` them.
+
+    Its fields are its settings and what it has learnt from the dataset. A run stores them, so
+    `predict` prepares new inputs in the same way. To refuse one input, raise ValueError.
+    """
+
+    #: Of the files that hold one sample, in lower case.
+    suffixes: ClassVar[tuple[str, ...]]
+    #: What a table's cell is called if it can hold a sample itself, as "smiles" can.
+    notation: ClassVar[str | None] = None
+
+    def read(self, path: Path) -> Any:
+        """The sample in one file."""
+        raise NotImplementedError
+
+    def parse(self, text: str) -> Any:
+        """The sample that a cell holds in `notation`."""
+        raise NotImplementedError
+
+    def collection(self, path: Path) -> Inputs | None:
+        """The samples, if this file or folder is in a format that holds many."""
+        return None
+
+    def fitted(self, samples: Sequence[Any]) -> Self:
+        """A copy that knows whatever the samples must share: a size, a vocabulary."""
+        return self
+
+    def conform(self, sample: Any) -> Any:
+        """One sample in the shared form. It must not depend on any other."""
+        return sample
+
+    def pack(self, conformed: Sequence[Any]) -> Signal:
+        raise NotImplementedError
+
+    def findings(self, samples: Sequence[Any]) -> Findings:
+        return Findings()
+
+
+def reason(error: Exception) -> str:
+    """Why an input cannot be used. Parsers of damaged files raise nearly anything."""
+    if isinstance(error, InputError):  # about the command, not about this input
+        raise error
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    text = str(error).strip().partition("\n")[0][:200].rstrip(".")
+    plain = isinstance(error, ValueError | OSError) and text
+    return text if plain else f"it is damaged ({type(error).__name__}: {text})"
+
+
+def refused(why: str) -> Callable[[], Any]:
+    """The `load` of an entry that is known to be unusable."""
+
+    def load() -> None:
+        raise ValueError(why)
+
+    return load
+
+
+def spread_of(values: Sequence[float]) -> str:
+    """For a line of `Findings.notes`."""
+    low, middle, high = (
+        f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        for value in (min(values), median(values), max(values))
+    )
+    return low if low == high else f"{low} to {high}, median {middle}"

@@ -1,0 +1,73 @@
+"""One graph as a file describes it, and its attributes as channels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gdlbench.data.dataset import label_order
+from gdlbench.data.limits import at_most
+
+MAX_NODES = 1_000_000
+#: An attribute with more values than this names the nodes; it does not describe them.
+MAX_VALUES = 500
+
+#: Each attribute's value at each node, or at each edge: floats are measurements, text is a label.
+Attributes = dict[str, np.ndarray]
+#: For each attribute, the labels that have a channel each; None for a measurement.
+Vocabulary = dict[str, list[str] | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    size: int
+    #: [2, edges], in either direction or both.
+    edges: np.ndarray
+    nodes: Attributes = field(default_factory=dict)
+    links: Attributes = field(default_factory=dict)
+    #: A molecule's rings and what joins them; empty if it has none.
+    scaffold: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.size:
+            raise ValueError("the graph has no nodes")
+        at_most(self.size, MAX_NODES, "nodes")
+        for name, values in (*self.nodes.items(), *self.links.items()):
+            if is_measured(values) and not np.isfinite(values).all():
+                raise ValueError(f"its {name} is not always a finite number")
+
+
+def is_measured(values: np.ndarray) -> bool:
+    return values.dtype.kind == "f"
+
+
+def vocabulary(graphs: Sequence[Attributes]) -> Vocabulary:
+    """The attributes that each of the graphs has, and in the same form."""
+    found: Vocabulary = {}
+    for name in graphs[0] if graphs else ():
+        columns = [graph[name] for graph in graphs if name in graph]
+        if len(columns) < len(graphs) or len(set(map(is_measured, columns))) > 1:
+            continue
+        if is_measured(columns[0]):
+            found[name] = None
+        elif len(labels := np.unique(np.concatenate(columns)).tolist()) <= MAX_VALUES:
+            found[name] = sorted(labels, key=label_order)
+    return found
+
+
+def channels(attributes: Attributes, known: Vocabulary, rows: int) -> np.ndarray:
+    """[rows, channels]. A label that is not `known` switches no channel on."""
+    if not rows:
+        return np.zeros((0, sum(len(labels or [0]) for labels in known.values())), np.float32)
+    columns = [np.zeros((rows, 0))]
+    for name, labels in known.items():
+        if name not in attributes or is_measured(attributes[name]) != (labels is None):
+            raise ValueError(f"it lacks the attribute '{name}', which the training data had")
+        column = attributes[name][:, None]
+        columns.append(column if labels is None else column == np.array(labels))
+    return np.hstack(columns, dtype=np.float32)
+
+
+def measured_channels(known: Vocabulary) -> list[int]:
+    kinds = [labels is None for labels in known.values() for _ in labels or [None]]
+    return [channel for channel, measured in enumerate(kinds) if measured]
