@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: $(INSTALLED)
 	$(BIN)/gdlbench demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist worksteal
+
+bench: $(INSTALLED)
+	$(BIN)/python scripts/bench.py $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,6 +1,9 @@
 """Users' text stays text."""
 
+import os
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 
 def spreadsheet_safe(cell: str) -> str:
@@ -18,3 +21,17 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     """Rows as aligned columns. No line is wrapped, so a path in one can be copied."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def shown(path: Path) -> str:
+    """A path as the user would type it from here."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def command_line(words: Sequence[str]) -> str:
+    if os.name == "nt":
+        return " ".join(
+            w if shlex.quote(w) == w else "'" + w.replace("'", "''") + "'" for w in words
+        )
+    return shlex.join(words)

@@ -1,34 +1,19 @@
 """Printing. Users' text is never read as markup, and a path is never broken across lines."""
 
-import os
-import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
-from gdlbench.text import table
+from gdlbench.text import command_line, shown, table
+
+__all__ = ["command_line", "print_table", "progress_bar", "shown"]
 
 LOG_SECONDS = 30
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     print(table(rows))
-
-
-def shown(path: Path) -> str:
-    """A path as the user would type it from here."""
-    here = Path.cwd()
-    return str(path.relative_to(here) if path.is_relative_to(here) else path)
-
-
-def command_line(words: Sequence[str]) -> str:
-    if os.name == "nt":
-        return " ".join(
-            w if shlex.quote(w) == w else "'" + w.replace("'", "''") + "'" for w in words
-        )
-    return shlex.join(words)
 
 
 @contextmanager

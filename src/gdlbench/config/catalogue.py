@@ -21,6 +21,7 @@ class Entry:
     name: str
     domain: str | None
     about: str
+    fault: str | None = None
 
 
 def user_folder(config_dir: Path | str | None) -> Path | None:
@@ -30,17 +31,28 @@ def user_folder(config_dir: Path | str | None) -> Path | None:
     return folder
 
 
+def user_files(folder: Path | None) -> tuple[bytes, ...]:
+    """The content of the user's YAML, which may change while a notebook runs."""
+    paths = (path for group in GROUPS if folder for path in (folder / group).rglob("*.yaml"))
+    return tuple(path.read_bytes() for path in sorted(paths))
+
+
 def read_entry(group: str, name: str, path: Path) -> Entry:
+    """A file that cannot be read stops only the commands that choose it."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        values: Any = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
-    except (yaml.YAMLError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not valid YAML in UTF-8: {error}") from None
+        return parse_entry(group, name, path.read_text(encoding="utf-8-sig"))
+    except (yaml.YAMLError, ValueError) as error:
+        return Entry(name, None, "(cannot be read)", f"{path} is not valid YAML: {error}")
+
+
+@cache
+def parse_entry(group: str, name: str, text: str) -> Entry:
+    values: Any = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
     if not isinstance(values, dict):
-        raise InputError(f"{path} must hold a mapping of settings.")
+        raise ValueError("it must hold a mapping of settings.")
     section = values.get(group) if isinstance(values.get(group), dict) else values
     if group == "experiment":
-        chosen = [item for item in values.get("defaults", []) if isinstance(item, dict)]
+        chosen = [item for item in values.get("defaults") or [] if isinstance(item, dict)]
         domain = next(
             (item[key] for item in chosen for key in item if key.endswith("domain")), None
         )
@@ -49,7 +61,6 @@ def read_entry(group: str, name: str, path: Path) -> Entry:
     return Entry(name, section.get("domain"), section.get("about", ""))
 
 
-@cache
 def entries(group: str, folder: Path | None = None) -> list[Entry]:
     """A name that several domains share is a folder of `DOMAIN.yaml`. The user's files win."""
     found: dict[tuple[str, str | None], Entry] = {}
@@ -67,6 +78,9 @@ def domains_of(group: str, name: str, folder: Path | None) -> set[str | None]:
 
 
 def require_choice(group: str, name: str, domain: str | None, folder: Path | None) -> None:
+    for entry in entries(group, folder):
+        if entry.name == name and entry.fault:
+            raise InputError(entry.fault)
     fitting = [e.name for e in entries(group, folder) if not domain or e.domain in (None, domain)]
     if name in fitting:
         return

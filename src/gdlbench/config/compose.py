@@ -1,7 +1,9 @@
 """Composing a config with Hydra. No Hydra object leaves this module."""
 
 import copy
+import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,22 +23,36 @@ from gdlbench.config.catalogue import (
     domains_of,
     entries,
     require_choice,
+    user_files,
     user_folder,
 )
 from gdlbench.config.overrides import TEXT_KEYS, Override
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError, unknown
 
+#: The keys of a model that are not knobs.
+STRUCTURE = ("name", "domain", "about", "claims", "choices", "blocks", "invariant", "head")
+
 
 def compose(words: Sequence[str], config_dir: Path | str | None = None) -> Config:
     """The config that `gdlbench train WORDS` would run."""
     folder = user_folder(config_dir)
     overrides = [Override.parse(word) for word in words]
+    for override in overrides:
+        # Caught here, because without its group the rest of the command would look wrong.
+        if (
+            override.key not in GROUPS
+            and get_close_matches(override.key, GROUPS, cutoff=0.8)
+            and "." not in override.key
+        ):
+            raise unknown("setting", override.key, GROUPS)
     chosen = choose({o.key: o for o in overrides if o.key in GROUPS}, folder)
-    values = copy.deepcopy(compose_groups(tuple(chosen.items()), folder))
+    values = copy.deepcopy(compose_groups(tuple(chosen.items()), folder, user_files(folder)))
     settings = [override for override in overrides if override.key not in GROUPS]
+    defaults = dict(values["model"])
     for override in settings:
         assign(values, override)
+    check_knobs(values, defaults)
     try:
         resolved: Any = OmegaConf.to_container(OmegaConf.create(values), resolve=True)
     except OmegaConfBaseException as error:
@@ -44,7 +60,32 @@ def compose(words: Sequence[str], config_dir: Path | str | None = None) -> Confi
     for override in settings:
         if override.key in TEXT_KEYS:
             assign(resolved, override, verbatim=True)
+    for group in ("data", "model"):
+        if (home := resolved[group].get("domain")) not in (None, chosen["domain"]):
+            raise InputError(f"This {group} is for domain={home}, not {chosen['domain']}.")
     return Config.parse(resolved | {"code": [str(f) for f in (folder, Path.cwd()) if f]})
+
+
+def check_knobs(values: dict[str, Any], defaults: dict[str, Any]) -> None:
+    """A model's YAML invents its knobs, so their defaults and their use are all we can go by."""
+    model, text = values["model"], repr(values)
+    unused = [
+        k
+        for k in model
+        if k not in STRUCTURE and not re.search(rf"\$\{{[\w.]*\.{re.escape(str(k))}\b", text)
+    ]
+    used = [key for key in model if key not in STRUCTURE and key not in unused]
+    for key in unused:
+        if model[key] != defaults[key] or get_close_matches(str(key), used, cutoff=0.8):
+            raise unknown("setting", f"model.{key}", (f"model.{name}" for name in used))
+    for key in used:
+        counts = type(defaults[key]) is int and defaults[key] > 0 and "${" not in str(model[key])
+        if counts and not (type(model[key]) is int and model[key] > 0):
+            raise InputError(
+                f"model.{key}={model[key]!r} is not allowed: it should be a whole number from 1."
+            )
+        if model[key] == [] and key in model.get("choices", {}):
+            raise unknown(f"model.{key}", [], model["choices"][key])
 
 
 def choose(overrides: dict[str, Override], folder: Path | None) -> dict[str, str]:
@@ -77,7 +118,9 @@ def config_loader(folder: Path | None) -> ConfigLoaderImpl:
 
 
 @cache
-def compose_groups(chosen: tuple[tuple[str, str], ...], folder: Path | None) -> Any:
+def compose_groups(
+    chosen: tuple[tuple[str, str], ...], folder: Path | None, _content: object
+) -> Any:
     words = [f"{group}={name}" for group, name in chosen]
     try:
         config = config_loader(folder).load_configuration("train", words, RunMode.RUN)

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gdlbench.config.poster import FOLDS, Reproduction, folder_name
 from gdlbench.evaluation.audit.findings import ELEMENTS, SAMPLES
 from gdlbench.evaluation.audit.models import audit_run, save_audit
-from gdlbench.evaluation.statistics import ALPHA, Scores
+from gdlbench.evaluation.statistics import ALPHA
 from gdlbench.storage import write_json
+from gdlbench.studies.findings import compared, verdict
 from gdlbench.training.run_folder import RunFolder
+from gdlbench.training.uncertainty import interval, run_scores
 
 
 def audit_once(folder: Path, plan: Reproduction) -> None:
@@ -22,28 +22,21 @@ def audit_once(folder: Path, plan: Reproduction) -> None:
 
 
 def many_splits(folder: Path, runs: list[dict[str, Any]]) -> dict[str, Any]:
-    models, scores = [], []
+    models, scores = [], {}
     for run in runs:
-        name = folder_name(run, many_splits=True)
-        opened = RunFolder.open(folder / name)
-        accuracies = [fit["test"]["accuracy"] for fit in opened.results["fits"]]
-        scores.append(Scores(np.reshape(accuracies, (opened.config.seeds, -1)), 1 / (FOLDS - 1)))
-        estimate = scores[-1].estimate()
-        low, high = np.clip(estimate.interval, 0, 1).tolist()
+        opened = RunFolder.open(folder / folder_name(run, many_splits=True))
+        found = run_scores(opened.results["fits"], opened.fit_folders, 1 / (FOLDS - 1))["accuracy"]
+        low, high = interval("accuracy", found, opened.data["test_samples"])
+        scores[run["model"]], by_split = found, found.values.mean(0)
         models.append(
-            {"model": run["model"], "folder": name, "scores": scores[-1].values.mean(0).tolist()}
-            | {"mean": estimate.mean, "low": low, "high": high}
+            {"model": run["model"], "folder": opened.path.name, "scores": by_split.tolist()}
+            | {"mean": by_split.mean(), "low": low, "high": high}
         )
-    lead, splits = scores[0].estimate(minus=scores[1]), scores[0].values.shape[1]
-    ahead, behind = (run["model"] for run in (runs if lead.mean > 0 else runs[::-1]))
-    low, high = sorted(100 * end * (1 if lead.mean > 0 else -1) for end in lead.interval)
-    outcome = "beats" if lead.p < ALPHA else "cannot be told apart from"
     return {
-        "splits": splits,
-        "interval": f"{1 - ALPHA:.0%}, {scores[0].method}",
+        "splits": len(by_split),
+        "interval": f"{1 - ALPHA:.0%}, {found.method}",
         "models": models,
-        "verdict": f"Over {splits} splits, {ahead} {outcome} {behind}: it leads by "
-        f"{100 * abs(lead.mean):.1f} points ({low:.1f} to {high:.1f}; p = {lead.p:.2g}).",
+        "verdict": f"Over {len(by_split)} splits, {verdict(compared(scores), 'accuracy')[0]}",
     }
 
 

@@ -3,12 +3,14 @@
 import csv
 import logging
 import os
-import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gdlbench.config.schema import Config
+from gdlbench.config.schema import Config, LoggerConfig
+from gdlbench.text import command_line, shown
 
 log = logging.getLogger(__name__)
 ANSWER_SECONDS = 3
@@ -43,62 +45,90 @@ class WandbTracker(Tracker):
     def __init__(
         self, config: Config, folder: Path, name: str, group: str | None, fits: int
     ) -> None:
-        # Read when wandb is imported and when its service starts.
-        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
-        os.environ.setdefault("WANDB_SILENT", "true")
-        import wandb
+        self.run, self.several = None, fits > 1
+        settings = {k: v for k, v in config.plain().items() if k not in ("code", "out")}
+        with self.dispensable():
+            self.run = start_wandb(config.logger, folder, name=name, group=group, config=settings)
+            self.run.define_metric("*", step_metric="epoch")
+            self.note = whereabouts(self.run)
 
-        def start(mode: Any) -> Any:
-            settings = wandb.Settings(
-                console="off",
-                disable_code=True,
-                disable_git=True,
-                host="gdlbench",
-                x_disable_meta=True,
-                x_disable_stats=True,
-                x_disable_machine_info=True,
-                x_save_requirements=False,
-                symlink=False,
-                init_timeout=3 * ANSWER_SECONDS if mode == "online" else 90,
-                finish_timeout=60,
-            )
-            return wandb.init(
-                project=config.logger.project,
-                entity=config.logger.entity,
-                tags=config.logger.tags,
-                name=name,
-                group=group,
-                config={k: v for k, v in config.plain().items() if k not in ("code", "out")},
-                dir=folder,
-                mode=mode,
-                reinit="create_new",
-                settings=settings,
-            )
-
+    @contextmanager
+    def dispensable(self) -> Iterator[None]:
+        """A fault in W&B must not cost the training."""
         try:
-            self.run = start(mode := wandb_mode())
-        except wandb.Error as error:
-            if mode != "online":
-                raise
-            log.warning("W&B refused the run (%s), so it is recorded offline.", error)
-            self.run = start("offline")
-        self.run.define_metric("*", step_metric="epoch")
-        self.several = fits > 1
-        if self.run.offline:
-            self.note = f"wandb sync {shlex.quote(os.path.relpath(self.run.settings.sync_dir))}"
-        elif not self.run.disabled:
-            self.note = self.run.url
+            yield
+        except Exception as error:
+            log.warning("W&B failed, so only the run folder records this run: %r", error)
+            self.run = None
 
     def log(self, fit: str, row: dict[str, float]) -> None:
         prefix = f"{fit}/" if self.several else ""
-        self.run.log({key if key == "epoch" else prefix + key: v for key, v in row.items()})
+        if self.run:
+            with self.dispensable():
+                self.run.log({key if key == "epoch" else prefix + key: v for key, v in row.items()})
 
     def finish(self, results: dict[str, Any] | None) -> None:
-        if results:
-            self.run.summary.update(
-                {k: v for k, v in results.items() if k not in ("fits", "format")}
-            )
-        self.run.finish(exit_code=0 if results else 1)
+        summary = {k: v for k, v in (results or {}).items() if k not in ("fits", "format")}
+        if self.run:
+            with self.dispensable():
+                self.run.summary.update(summary)
+                self.run.finish(exit_code=0 if results else 1)
+
+
+def start_wandb(logger: LoggerConfig, folder: Path, **description: Any) -> Any:
+    """A W&B run that holds what we give it, and nothing about the user or the machine."""
+    # Read when wandb is imported and when its service starts.
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    os.environ.setdefault("WANDB_SILENT", "true")
+    import wandb
+
+    def start(mode: Any) -> Any:
+        settings = wandb.Settings(
+            console="off",
+            disable_code=True,
+            disable_git=True,
+            host="gdlbench",
+            x_disable_meta=True,
+            x_disable_stats=True,
+            x_disable_machine_info=True,
+            x_save_requirements=False,
+            symlink=False,
+            init_timeout=3 * ANSWER_SECONDS if mode == "online" else 90,
+            finish_timeout=60,
+        )
+        return wandb.init(
+            **logger.model_dump(exclude={"name"}),
+            **description,
+            dir=folder,
+            mode=mode,
+            reinit="create_new",
+            settings=settings,
+        )
+
+    if wandb_mode() == "online":
+        try:
+            return start("online")
+        except wandb.Error as error:
+            log.warning("W&B did not take the run, so it is recorded offline: %s", error)
+    return start("disabled" if wandb_mode() == "disabled" else "offline")
+
+
+def whereabouts(run: Any) -> str:
+    """The run's address or, offline, the command that uploads it."""
+    if run.offline:
+        return command_line(["wandb", "sync", shown(Path(run.settings.sync_dir))])
+    return "" if run.disabled else run.url
+
+
+def send_figures(logger: LoggerConfig, folder: Path, figures: dict[str, Path]) -> str:
+    """A W&B run of a report's figures, in the group of the runs in `folder`."""
+    if logger.name != "wandb" or not figures:
+        return ""
+    with start_wandb(logger, folder, name="report", group=folder.name, job_type="report") as run:
+        import wandb
+
+        run.log({name: wandb.Image(str(path)) for name, path in figures.items()})
+        return whereabouts(run)
 
 
 @cache

@@ -1,7 +1,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gdlbench.cli.console import shown
+from gdlbench.cli.publish import publish
+from gdlbench.config.schema import LoggerConfig
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,16 +16,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE.html",
         help="default: report.html in PATH or, for several, in the current folder",
     )
+    # Asked for, not taken from the runs: a colleague's folder must not choose where we upload.
+    parser.add_argument(
+        "--wandb", nargs="?", const="gdlbench", metavar="PROJECT", help="also log the key figures"
+    )
     parser.add_argument("--force", action="store_true", help="replace files that no report wrote")
 
 
 def run(arguments: Namespace) -> None:
-    from gdlbench.report import write_report
-    from gdlbench.report.output import Output
-
     paths = [path.expanduser() for path in arguments.paths]
     home = paths[0] if len(paths) == 1 and paths[0].is_dir() else Path()
     output = (arguments.output or home / "report.html").expanduser().absolute()
-    page = write_report(paths, output, force=arguments.force)
-    print(f"Report: {shown(page)}")
-    print(f"Figures and tables: {shown(Output(page).folder)}")
+    logger = LoggerConfig(name="wandb", project=arguments.wandb) if arguments.wandb else None
+    publish(paths, output, logger, force=arguments.force)

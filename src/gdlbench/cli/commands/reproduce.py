@@ -1,16 +1,76 @@
+import math
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
 
 from gdlbench.cli.arguments import add_overrides
+from gdlbench.cli.console import print_table, progress_bar
 from gdlbench.cli.jobs import output_folder, raise_failures, run_jobs
-from gdlbench.config.poster import Reproduction
+from gdlbench.cli.publish import publish
+from gdlbench.cli.summary import score_text
+from gdlbench.config.poster import Reproduction, folder_name
+from gdlbench.training.run_folder import RunFolder
+
+OVERRIDES = """\
+domain=sets, graphs or grids picks one experiment; budget=quick shortens the recipes, and
+budget=offline also needs no download; out=FOLDER resumes; others are those of train"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_overrides(parser)
+    add_overrides(parser, OVERRIDES)
 
 
 def run(arguments: Namespace) -> None:
     plan = Reproduction.parse(arguments.overrides, arguments.config_dir)
-    singles = plan.configs()
-    with output_folder(arguments.words, next(iter(singles.values())).out, "reproduce") as folder:
-        raise_failures(run_jobs(singles, [folder / name for name in singles], folder.name))
+    singles, repeated = plan.configs(), plan.configs(many_splits=True)
+    first = next(iter(singles.values()))
+    with output_folder(arguments.words, first.out, "reproduce", plan.budget) as folder:
+        # require_only
+        print(
+            f"{plan.label}\nExpect about {minutes_left(plan, folder)} min on two CPU cores.",
+            flush=True,
+        )
+        from gdlbench.studies.reproduction import audit_once, conclude
+
+        # In two rounds, so that the many small fits do not cost the large ones their threads.
+        for configs in filter(None, (singles, repeated)):
+            raise_failures(run_jobs(configs, [folder / name for name in configs], folder.name))
+        with progress_bar() as show:
+            for done, name in enumerate(singles):
+                show(done / len(singles), f"auditing {name}")
+                audit_once(folder / name, plan)
+        print_findings(folder, conclude(folder, plan))
+        publish([folder], folder / "report.html", first.logger)
+
+
+def minutes_left(plan: Reproduction, folder: Path) -> int:
+    return math.ceil(
+        0.5
+        + sum(
+            plan.settings["minutes"][domain] / len(experiment["runs"])
+            for domain, experiment in plan.experiments.items()
+            for run in experiment["runs"]
+            if not RunFolder(folder / folder_name(run)).finished
+        )
+    )
+
+
+def print_findings(folder: Path, found: dict[str, Any]) -> None:
+    rows = [("data", "model", "parameters", "test accuracy", "the poster's", "accuracy when moved")]
+    for experiment in found["experiments"]:
+        for entry in experiment["runs"]:
+            run = RunFolder.open(folder / entry["folder"])
+            moved = run.json("audit.json")["groups"][run.config.domain.groups[0]]["moved"]
+            figures = run.results["test"]["accuracy"], entry["poster_accuracy"], moved["accuracy"]
+            rows.append(
+                (
+                    experiment["data"],
+                    entry["model"],
+                    f"{run.results['parameters']:,}",
+                    *(score_text("accuracy", figure) for figure in figures),
+                )
+            )
+    print_table(rows)
+    for experiment in found["experiments"]:
+        if experiment["many_splits"]:
+            print(f"{experiment['data']}: {experiment['many_splits']['verdict']}")

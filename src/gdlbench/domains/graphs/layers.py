@@ -98,6 +98,9 @@ class PyG(Layer):
             raise InputError(f"Cannot use {conv} with {options}: {error}") from None
         self.train().space = space.with_width(output.values.shape[1])
 
+    def extra_repr(self) -> str:
+        return type(self.conv).__name__
+
     def forward(self, signal: Graphs) -> Graphs:
         features = {"edge_attr": signal.edge_values} if self.uses_edges else {}
         return signal.with_values(self.conv(signal.values, signal.edges, **features))

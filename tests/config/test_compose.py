@@ -1,0 +1,154 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gdlbench.config.catalogue import entries
+from gdlbench.config.compose import compose
+from gdlbench.config.overrides import sweep
+from gdlbench.domains import load_domain
+
+
+@pytest.mark.parametrize(
+    ("words", "domain", "data", "model"),
+    [
+        ("domain=sets", "sets", "ModelNet10", "deepsets"),
+        ("domain=graphs", "graphs", "MUTAG", "gin"),
+        ("domain=grids model=mlp", "grids", "MNIST", "mlp"),
+        ("model=gat", "graphs", "MUTAG", "gat"),
+        ("data=digits", "grids", "digits", "cnn"),
+        ("experiment=poster_graphs data=tu data.name=NCI1", "graphs", "NCI1", "poster_gin"),
+    ],
+)
+def test_a_domain_picks_its_dataset_and_model_and_may_follow_from_them(words, domain, data, model):
+    config = compose(words.split())
+    assert (config.domain.name, config.data.title, config.model.name) == (domain, data, model)
+
+
+def test_each_domains_yaml_lists_what_its_code_has():
+    for entry in entries("domain"):
+        config = compose([f"domain={entry.name}"]).domain
+        domain = load_domain(config)
+        assert (config.groups, config.augmentations) == ([*domain.groups], [*domain.augmentations])
+
+
+def test_each_experiment_composes_for_its_own_domain():
+    for entry in entries("experiment"):
+        assert compose([f"experiment={entry.name}"]).domain.name == entry.domain
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "domain=graphs"),
+        ("domain=graph", "Did you mean graphs"),
+        ("domian=graphs", "Did you mean domain"),
+        ("domain=graphs model=gta", "gcn, gin"),
+        ("domain=graphs model=cnn", "is for domain=grids"),
+        ("domain=graphs data=mnist", "mutag"),
+        ("domain=graphs experiment=poster_sets", "poster_graphs"),
+        ("domain=graphs trainer=tpu", "auto, cpu"),
+        ("domain=graphs optim.lrr=1", "Did you mean optim.lr"),
+        ("domain=graphs +typo=1", "Unknown setting 'typo'"),
+        ("domain=graphs +model.widht=1", "Did you mean model.width"),
+        ("domain=graphs optim.lr.x=1", "Unknown setting"),
+        ("domain=graphs optim.lr=0", "greater than 0"),
+        ("domain=graphs optim.lr=nan", "finite"),
+        ("domain=graphs optim.lr=fast", "number"),
+        ("domain=graphs optim.lr=", "number"),
+        ("domain=graphs optim.lr=1,2", "train -m"),
+        ("domain=graphs optim.lr=${nothing}", "Cannot resolve"),
+        ("domain=graphs optim.schedule=cosine", "'one_cycle'"),
+        ("domain=graphs trainer.max_epochs=0", "greater than or equal to 1"),
+        ("domain=graphs trainer.precision=8", "bf16-mixed"),
+        ("domain=graphs data.batch_size=-4", "greater than or equal to 2"),
+        ("domain=graphs protocol.folds=1", "greater than or equal to 2"),
+        ("domain=graphs seed=1.5", "integer"),
+        ("domain=graphs model.width=0", "model.width=0"),
+        ("domain=graphs model.dropout=1", "less than 1"),
+        ("domain=graphs model.aggregation=median", "sum, mean, max, attention"),
+        ("domain=graphs model.aggregation=[]", "sum, mean, max, attention"),
+        ("domain=graphs model=gat model.heads=5", "multiple"),
+        ("domain=sets model.features=0", "model.features=0"),
+        ("domain=grids model.stem=wide", "model.stem='wide'"),
+        ("domain=sets data.augment=rotaton", "Did you mean rotation"),
+        ("domain=sets model.claims=[shift]", "permutation"),
+        ("domain=sets gat", "key=value"),
+        ("-m domain=graphs model=gcn,gta", "Did you mean gat"),
+    ],
+)
+def test_a_wrong_command_exits_2_with_the_choices_and_leaves_nothing(cli, words, message):
+    done = cli("train", *words.split())
+    assert done.status == 2
+    assert message in done.err
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("words", ["--help", "list", "train --help", "train domain=sets seed=x"])
+def test_help_and_config_errors_need_no_torch(words):
+    code = f"""
+import sys
+from gdlbench.cli.main import main
+try:
+    main({words.split()})
+finally:
+    print("torch" in sys.modules)"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout.splitlines()[-1] == "False"
+
+
+@pytest.mark.parametrize(
+    "text", ["data (1)", "données", "a,b", "epoch=9", "1e3", "${HOME}", "it's"]
+)
+def test_a_path_needs_only_the_shells_quoting(text):
+    assert compose(["domain=sets", f"out={text}"]).out == text
+    assert sweep([f"out={text}"]) == [([f"out={text}"], [])]
+
+
+def test_a_sweep_is_the_product_of_its_lists():
+    jobs = sweep(["model=gcn,gin", "seed=range(2)", "model.aggregation=[sum,max]"])
+    assert [own for _, own in jobs] == [
+        [f"model={m}", f"seed={s}"] for m in ("gcn", "gin") for s in (0, 1)
+    ]
+    assert compose(jobs[0][0]).model.aggregation == ["sum", "max"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_users_file_wins_over_ours_of_the_same_name(tmp_path, encoding):
+    (tmp_path / "model").mkdir()
+    text = "defaults: [gcn, _self_]\r\nname: mine # é\r\nwidth: 8\r\n"
+    (tmp_path / "model" / "gin.yaml").write_text(text, encoding)
+    model = compose(["domain=graphs"], tmp_path).model
+    assert (model.name, model.width) == ("mine", 8)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name: [", "mine.yaml is not valid YAML"),
+        ("- a list", "must hold a mapping"),
+        ("defaults: [cnn, _self_]", "is for domain=grids"),
+        ("name: mine", "model.invariant is missing"),
+        ("defaults: [gni]", "gni"),
+        ("defaults: [gin, _self_]\nwidht: 8", "model.widht"),
+    ],
+)
+def test_a_users_wrong_yaml_is_named(cli, tmp_path, text, message):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model" / "mine.yaml").write_text(text)
+    done = cli("train", "--config-dir", ".", "data=motifs", "model=mine")
+    assert (done.status, message in done.err) == (2, True)
+
+
+def test_an_edit_to_a_users_file_shows_at_once(tmp_path):
+    (tmp_path / "model").mkdir()
+    for width in (8, 16):
+        (tmp_path / "model" / "mine.yaml").write_text(f"defaults: [gin, _self_]\nwidth: {width}")
+        assert compose(["domain=graphs", "model=mine"], tmp_path).model.width == width
+
+
+def test_a_users_broken_file_does_not_stop_other_models(tmp_path):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model" / "draft.yaml").write_text("name: [")
+    assert compose(["model=gat"], tmp_path).model.name == "gat"
