@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from PIL import Image
 from toy import CLASSES, NUMBERS, fixed_folds, load, scrambled, toy
 
 from gdlbench.studies.request import Request
@@ -104,6 +105,17 @@ def test_an_mlp_is_left_out_where_its_input_would_be_too_large(monkeypatch):
     field = line_up(Request.parse(GRAPHS), Planner())
     assert list(field.plans) == ["gin", "structure_blind", "size_only"]
     assert "a flat input would have" in field.left_out["mlp+permutation"]
+
+
+def test_sizes_sets_the_side_of_images_and_the_mlp_is_matched_at_each():
+    for number in range(20):
+        Path(f"images/{number % 2}").mkdir(parents=True, exist_ok=True)
+        Image.effect_noise((16, 16), 50).save(f"images/{number % 2}/{number}.png")
+    request = Request.parse(["domain=grids", "data=files", "data.path=images", "sizes=8,32"])
+    for side, changes in zip((8, 32), request.conditions.values(), strict=True):
+        cnn, mlp, _ = line_up(request, Planner(), changes).plans.values()
+        assert mlp.dataset.signal.space.extent == (side, side)
+        assert mlp.parameters == pytest.approx(cnn.parameters, rel=0.05)
 
 
 def test_a_rival_carries_its_own_settings():

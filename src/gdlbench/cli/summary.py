@@ -89,12 +89,11 @@ def print_summary(run: RunFolder, note: str = "") -> None:
 
 def print_ranking(runs: Mapping[str, RunFolder]) -> None:
     """A table for each dataset and protocol, best validation score first."""
-    tables: dict[tuple[str, str], list[tuple[str, RunFolder]]] = {}
+    tables: dict[tuple[str, ...], list[tuple[str, RunFolder]]] = {}
     for name, run in runs.items():
         # One source prepared in two ways can be ranked, as long as its splits are the same.
-        tables.setdefault((run.data["name"], run.json("run.json")["splits"]), []).append(
-            (name, run)
-        )
+        key = run.data["name"], run.data["protocol"], run.json("run.json")["splits"]
+        tables.setdefault(key, []).append((name, run))
     for members in tables.values():
         first = members[0][1]
         metric, ranked = first.metric, first.merit is not None

@@ -83,7 +83,7 @@ def line_ups(request: Request, planner: Planner) -> dict[str, Field]:
         raise InputError(f"Fewer than two models are left. Name others in models=.{reasons}")
     first = next(iter(main.plans))
     fields = {"": main}
-    for condition, words in request.conditions.items():
-        if request.config(first, *words) != request.config(first):
-            fields[condition] = line_up(request, planner, words)
+    for condition, changes in request.conditions.items():
+        if request.config(first, changes=changes) != request.config(first):
+            fields[condition] = line_up(request, planner, changes)
     return fields

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from gdlbench.config.catalogue import GROUPS
+from gdlbench.config.catalogue import GROUPS, user_files
 from gdlbench.config.compose import assign, choose, compose_groups
 from gdlbench.config.overrides import TEXT_KEYS, Override
 from gdlbench.storage import write_text
@@ -20,7 +20,7 @@ def write_experiment(words: Sequence[str], config_dir: Path | None, folder: Path
     """Make `folder` a --config-dir that holds the experiment, and give the experiment's name."""
     overrides = [o for o in map(Override.parse, words) if o.key != "out"]
     chosen = choose({o.key: o for o in overrides if o.key in GROUPS}, config_dir)
-    before = compose_groups(tuple(chosen.items()), config_dir)
+    before = compose_groups(tuple(chosen.items()), config_dir, user_files(config_dir))
     after = copy.deepcopy(before)
     for override in overrides:
         if override.key in TEXT_KEYS:

@@ -17,6 +17,8 @@ SEEDS = 3
 OWN = ("models", "fractions", "sizes", "optim.lr", "trainer.max_epochs")
 MAX_VALUES = 20
 
+Changes = dict[str, dict[str, Any]]
+
 
 def listed(text: str) -> list[str]:
     """The items of `a,b` or `[a,b]`. Commas within an item's own brackets stay."""
@@ -70,8 +72,8 @@ class Request:
             )
         if "fractions" in self.own and configs[0].protocol.fraction < 1:
             raise InputError("Give fractions= or protocol.fraction, but not both.")
-        for words in self.conditions.values():
-            self.config(self.named[0], *words)
+        for changes in self.conditions.values():
+            self.config(self.named[0], changes=changes)
 
     @cached_property
     def domain(self) -> str:
@@ -88,12 +90,12 @@ class Request:
         return [chosen[0][6:] if chosen else compose(self.shared, self.config_dir).model.name]
 
     @property
-    def conditions(self) -> dict[str, list[str]]:
-        """Each repetition of the comparison beyond the main one, with its overrides."""
-        dimension = self.config(self.named[0]).domain.dimension
-        fractions = [value for value in self.values("fractions") if value != 1]
-        return {f"fraction={value}": [f"protocol.fraction={value}"] for value in fractions} | {
-            f"size={value}": [f"{dimension}={value}"] for value in self.values("sizes")
+    def conditions(self) -> dict[str, Changes]:
+        """Each repetition of the comparison, with what it changes in every rival's config."""
+        section, _, key = str(self.config(self.named[0]).domain.dimension).partition(".")
+        return {
+            **{f"fraction={n}": {"protocol": {"fraction": n}} for n in self.values("fractions")},
+            **{f"size={n}": {section: {key: n}} for n in self.values("sizes")},
         }
 
     def values(self, key: str) -> list[Any]:
@@ -114,9 +116,9 @@ class Request:
             found[rival] = [str(knob) for knob in self.knobs if knob.key.split(".")[1] in keys]
         return found
 
-    def config(self, rival: str, *words: str) -> Config:
+    def config(self, rival: str, *words: str, changes: Changes | None = None) -> Config:
         config = self.composed(rival, *self.own_knobs.get(rival, []), *words)
-        return launched(config, self.launcher)
+        return launched(config.updated(**changes or {}), self.launcher)
 
     def composed(self, rival: str, *words: str) -> Config:
         """`mlp+shift` is the MLP with that augmentation, and `cnn+depth=2` sets model.depth."""

@@ -1,15 +1,16 @@
 """Who takes part in a comparison, and at what size."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 
 from gdlbench.config.schema import Config
 from gdlbench.data.dataset import Dataset
 from gdlbench.domains import Domain
-from gdlbench.studies.request import Request
+from gdlbench.studies.request import Changes, Request
 from gdlbench.training.plan import Plan, Planner
 
 WIDTHS = range(16, 65_537)
@@ -34,11 +35,12 @@ def rival_names(request: Request, planner: Planner) -> list[str]:
     return list(dict.fromkeys([*request.named, *flat, *config.domain.baselines, *suggested]))
 
 
-def line_up(request: Request, planner: Planner, words: Sequence[str] = ()) -> Field:
+def line_up(request: Request, planner: Planner, changes: Changes | None = None) -> Field:
     plans: dict[str, Plan] = {}
     left_out = {}
     for name in rival_names(request, planner):
-        config = request.config(name, *words)
+        configure = partial(request.config, name, changes=changes)
+        config = configure()
         domain, _, dataset = planner.open(config)
         if config.model.invariant == "flatten" and not config.model.blocks:
             numbers = domain.signal.flat_width(dataset.signal.space)
@@ -49,29 +51,24 @@ def line_up(request: Request, planner: Planner, words: Sequence[str] = ()) -> Fi
                 )
                 continue
             if plans and config.model.width and "width=" not in name:
-                target = next(iter(plans.values())).parameters
-                width = matching_width(request, name, words, target, domain, dataset)
-                config = request.config(name, *words, f"model.width={width}")
+                config = matched(configure, next(iter(plans.values())).parameters, domain, dataset)
         plans[name] = planner.plan(config)
     return Field(plans, left_out)
 
 
-def matching_width(
-    request: Request, name: str, words: Sequence[str], target: int, domain: Domain, dataset: Dataset
-) -> int:
-    """The width, from 16 up, that comes nearest to `target` parameters."""
+def matched(
+    configure: Callable[[str], Config], target: int, domain: Domain, dataset: Dataset
+) -> Config:
+    """The MLP whose width, from 16 up, comes nearest to `target` parameters."""
 
     def size(width: int) -> int:
-        return parameters(request.config(name, *words, f"model.width={width}"), domain, dataset)
+        model = configure(f"model.width={width}").model
+        with torch.device("meta"):
+            network = domain.build(model, dataset.signal.space, dataset.outputs)
+        return sum(weight.numel() for weight in network.parameters())
 
     # Each unit has a weight for each input, which bounds the search.
     most = target // domain.signal.flat_width(dataset.signal.space)
     above = bisect_left(WIDTHS, target, hi=min(most, len(WIDTHS)), key=size)
-    return min(WIDTHS[max(above - 1, 0) : above + 1], key=lambda width: abs(size(width) - target))
-
-
-def parameters(config: Config, domain: Domain, dataset: Dataset) -> int:
-    space = dataset.signal.space
-    with torch.device("meta"):
-        network = domain.build(config.model, space, dataset.outputs)
-    return sum(weight.numel() for weight in network.parameters())
+    nearest = min(WIDTHS[max(above - 1, 0) : above + 1], key=lambda w: abs(size(w) - target))
+    return configure(f"model.width={nearest}")

@@ -20,7 +20,7 @@ from optuna.distributions import (
 from optuna.trial import TrialState
 
 from gdlbench.errors import InputError
-from gdlbench.studies.space import Search
+from gdlbench.studies.space import Axis, Search
 from gdlbench.studies.study import merit
 from gdlbench.training.fit import Fit
 
@@ -29,7 +29,7 @@ ROUND = 4
 RUNGS = (1 / 3, 2 / 3, 1)
 
 
-def distribution(axis: list[str] | dict[str, Any]) -> BaseDistribution:
+def distribution(axis: Axis) -> BaseDistribution:
     if isinstance(axis, list):
         return CategoricalDistribution(axis)
     whole = isinstance(axis["low"], int) and isinstance(axis["high"], int)

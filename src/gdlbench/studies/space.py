@@ -20,8 +20,9 @@ from gdlbench.errors import InputError, unknown
 TRIALS, MAX_TRIALS = 20, 10_000
 SEARCHABLE = ("model", "optim.", "data.", "trainer.max_epochs", "trainer.keep", "trainer.gradient")
 
-#: For each setting, its choices as they would be typed, or `low`, `high` and `log`.
-Space = dict[str, list[str] | dict[str, Any]]
+#: A setting's choices as they would be typed, or its `low`, `high` and `log`.
+Axis = list[str] | dict[str, Any]
+Space = dict[str, Axis]
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,8 @@ class Search:
         if name or not space:
             stored = read_space(name.text if name else "default", config_dir)
             if not name:  # the default suits every model, because it skips what one lacks
-                model = compose(fixed, config_dir).model
-                lacking = {key for key in stored if key.startswith("model.")}
-                lacking -= {f"model.{key}" for key in model.model_fields_set}
-                stored = {key: stored[key] for key in stored if key not in lacking}
+                compose(fixed, config_dir)
+                stored = {k: v for k, v in stored.items() if suits(k, v, fixed, config_dir)}
             space = {key: stored[key] for key in stored if key not in given} | space
         if not space:
             raise InputError("Nothing is left to search. Give a setting several values, as a,b,c.")
@@ -71,14 +70,10 @@ class Search:
 
     def probes(self) -> dict[str, Config]:
         """A config for each choice and each end of a range, so that a typo shows at once."""
-        ends = {
-            key: axis if isinstance(axis, list) else [axis["low"], axis["high"]]
-            for key, axis in self.space.items()
-        }
-        firsts = {key: values[0] for key, values in ends.items()}
+        firsts = {key: ends(axis)[0] for key, axis in self.space.items()}
         found = {}
-        for key, values in ends.items():
-            for value in values:
+        for key, axis in self.space.items():
+            for value in ends(axis):
                 try:
                     config = self.config(firsts | {key: value})
                 except InputError:  # it may only clash with another setting
@@ -87,7 +82,20 @@ class Search:
         return found
 
 
-def swept(override: Override) -> list[str] | dict[str, Any] | None:
+def ends(axis: Axis) -> list[Any]:
+    return axis if isinstance(axis, list) else [axis["low"], axis["high"]]
+
+
+def suits(key: str, axis: Axis, fixed: list[str], config_dir: Path | str | None) -> bool:
+    try:
+        for value in ends(axis):
+            compose([*fixed, f"{key}={value}"], config_dir)
+    except InputError:
+        return False
+    return True
+
+
+def swept(override: Override) -> Axis | None:
     """Hydra's sweeps: `a,b`, `range(2,5)`, `interval(0,1)` and `tag(log,interval(1e-4,1e-1))`."""
     if override.key in TEXT_KEYS or not (parsed := override.parsed()).is_sweep_override():
         return None

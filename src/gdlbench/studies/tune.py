@@ -17,7 +17,7 @@ from gdlbench.config.catalogue import user_folder
 from gdlbench.errors import InputError, RunError
 from gdlbench.storage import read_json, write_json, write_text
 from gdlbench.studies.experiment import write_experiment
-from gdlbench.studies.search import RUNGS, Attempt, FoldSearch
+from gdlbench.studies.search import ROUND, RUNGS, Attempt, FoldSearch
 from gdlbench.studies.space import Search
 from gdlbench.studies.study import Displays, Study, digest, require_validation
 from gdlbench.text import spreadsheet_safe
@@ -55,7 +55,7 @@ def tune(
             raise InputError("These values change the splits.")
         return study.trial(BASE, plan, plan.config, fold, digest(values))
 
-    with study.claimed(search.trials * len(base.folds)):
+    with study.claimed(min(search.trials, ROUND) * len(base.folds)):
         folds = {n: FoldSearch(search, base.config.seed, partial(make_fit, n)) for n in base.folds}
         run_rounds(study, search, list(folds.values()))
         write_trials(folder / "trials.csv", search, folds)

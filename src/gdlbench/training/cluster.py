@@ -106,10 +106,13 @@ def run_on_cluster(
             raise array.error
         if waiting:
             # The launcher gives up at the first task that dies. The others are submitted again.
-            first, reason = min(waiting), str(array.error or "").strip().partition("\n")[0]
+            first = min(waiting)
             if not (array.folder / f"{first}.started").exists():
                 raise RunError(f"The launcher started no fit: {array.error}\nLogs: {array.folder}")
-            yield waiting.pop(first), RunError(f"Its task died. {reason} Logs: {array.folder}")
+            yield (
+                waiting.pop(first),
+                RunError(f"Its task died or ran out of time. Logs: {array.folder}"),
+            )
         fits = [*waiting.values(), *fits[MAX_TASKS:]]
 
 

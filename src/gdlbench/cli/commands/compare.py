@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> None:
 
             print(f"\nReport: {shown(write_report([folder], folder / 'report.html'))}")
     for note in comparison.notes[:1]:
-        print(f"W&B: a run for each model, such as {note}")
+        print(f"W&B has a run for each folder in {shown(folder / 'runs')}. The first: {note}")
     raise_errors(comparison.errors, comparison.jobs)
 
 
