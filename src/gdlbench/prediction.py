@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,7 @@ class Ensemble(nn.Module):
             return outputs.mean(0)
         return outputs.log_softmax(2).logsumexp(0).log_softmax(1)
 
-    @property
+    @cached_property
     def reader(self) -> Reader:
         if not self.reader_kind or "reader" not in self.preparation:
             raise InputError("This run's data did not come through a reader of files.")
@@ -60,11 +61,8 @@ class Ensemble(nn.Module):
         for path in paths:
             with unpacked(path) as root:
                 found = list_inputs(reader, root, column, features, self.preparation["column"])
-                joint = "/" if root.is_dir() else ": "
-                entries = [
-                    replace(entry, name=joint.join(filter(None, [path.as_posix(), entry.name])))
-                    for entry in found.entries
-                ]
+                joint = "/" if root.is_dir() else ": " if found.entries[0].name else ""
+                entries = [entry.within(path.as_posix() + joint) for entry in found.entries]
                 yield replace(found, entries=entries)
 
     def prepared(self, inputs: Inputs) -> Iterator[tuple[Entry, tuple[Any, list[float]] | str]]:
@@ -148,7 +146,7 @@ def predictions(
             found = iter(answers(model, [ready for _, ready in chunk if isinstance(ready, tuple)]))
             for entry, ready in chunk:
                 answer = ready if isinstance(ready, str) else next(found)
-                cells = entry.cells or {"input": entry.name}
+                cells = entry.cells if inputs.column else {"input": entry.name} | entry.cells
                 if isinstance(answer, str):
                     failures.append(f"{entry.name}: {answer}")
                     scored.append((cells, [*[None] * (len(ours) - 1), answer]))

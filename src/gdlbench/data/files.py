@@ -153,7 +153,10 @@ def assemble(reader: Reader, inputs: Inputs, columns: Columns | None = None) -> 
     names, samples, targets, parts, groups, features = map(list, zip(*usable, strict=True))
     reader = reader.fitted(samples)
     findings = reader.findings(samples)
-    signal = reader.pack([reader.conform(sample) for sample in samples])
+    try:
+        signal = reader.pack([reader.conform(sample) for sample in samples])
+    except ValueError as error:
+        raise InputError(f"One input does not go with the others: {reason(error)}.") from None
     keys = findings.groups | ({"group": groups} if columns.group else {})
     if columns.features:  # one molecule at two temperatures is still one molecule
         keys["random"] = signal.digests()

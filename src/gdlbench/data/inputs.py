@@ -82,7 +82,8 @@ def folder_inputs(reader: Reader, root: Path) -> Inputs:
         table = " To read a table, give its own path." if ignored.keys() & tables.SUFFIXES else ""
         raise InputError(f"{root} holds no {' '.join(reader.suffixes)} files.{others}{table}")
     # Folders that all samples share say nothing about any of them.
-    shared = len(os.path.commonprefix([file.parts[:-1] for file in found if file.parent.name]))
+    homes = {file.parent for file in found if file.parent.name}
+    shared = len(Path(os.path.commonpath(homes or ["."])).parts)
     places = {file: place(file.parts[shared:-1]) for file in found}
     if any(label for label, _ in places.values()) and not any(map(all, places.values())):
         # Beside other classes, and with none inside it, a folder named "test" is a class.
@@ -102,7 +103,7 @@ def file_entries(reader: Reader, file: Path, name: str) -> list[Entry]:
         return []
     try:
         if inner := reader.collection(file):
-            return [replace(entry, name=f"{name}: {entry.name}") for entry in inner.entries]
+            return [entry.within(f"{name}: ") for entry in inner.entries]
     except Exception as error:
         return [Entry(name, refused(reason(error)))]
     readable = file.suffix.lower() in reader.suffixes

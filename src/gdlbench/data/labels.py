@@ -71,9 +71,9 @@ def check_classes(labels: Sequence[str]) -> None:
     """Refuse words that are probably not what the user takes them for."""
     seen: dict[str, str] = {}
     for label in dict.fromkeys(labels):
-        if seen.setdefault(key(label), label) != label:
+        if (other := seen.setdefault(key(label).rstrip("."), label)) != label:
             raise InputError(
-                f"The targets '{seen[key(label)]}' and '{label}' differ only in case or spacing. "
+                f"The targets '{other}' and '{label}' differ only in case, spaces or a stop. "
                 "Spell them alike or, if they are two classes, set data.task=classification."
             )
     if len(seen) > max(FEW, len(labels) / 2):

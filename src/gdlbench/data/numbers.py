@@ -1,6 +1,7 @@
 """Numbers as people write them: 1234.5, 1,234.5, 1234,5 or 1.234,5."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 #: Beyond this a square overflows float32.
@@ -13,12 +14,12 @@ def style(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 POINT, COMMA = style(".", ","), style(",", ".")
-PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
+PLAIN = str.maketrans({"−": "-", "–": "-", "’": "'"})
 
 
 def readings(cell: str) -> tuple[float | None, float | None]:
     """The cell's value with a decimal point, and with a decimal comma."""
-    cell = cell.translate(PLAIN)
+    cell = unicodedata.normalize("NFKC", cell).translate(PLAIN)
     bare = cell.replace(" ", "").replace("'", "")
     point = float(bare.replace(",", "")) if POINT.fullmatch(cell) else None
     comma = float(bare.replace(".", "").replace(",", ".")) if COMMA.fullmatch(cell) else None

@@ -1,12 +1,12 @@
 """What a domain must say about its files. Tables, folders, labels and `predict` follow from it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 from typing import Any, ClassVar, Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, create_model
 
 from gdlbench.blueprint import Signal
 from gdlbench.config.schema import Section, explain
@@ -25,6 +25,9 @@ class Entry:
     #: Its target and its part, where the layout itself gives them.
     label: str | None = None
     part: str | None = None
+
+    def within(self, prefix: str) -> Self:
+        return replace(self, name=prefix + self.name)
 
 
 @dataclass(frozen=True)
@@ -60,10 +63,10 @@ class Settings(Section):
     @classmethod
     def of(cls, settings: dict[str, Any]) -> Self:
         try:
-            return cls.model_validate(settings)
+            section = create_model("Section", data=(cls, ...))  # so that a fault is named in full
+            return dict(section(data=settings))["data"]
         except ValidationError as error:
-            lines = explain(error).splitlines()
-            raise InputError("\n".join(f"data.{line}" for line in lines)) from None
+            raise InputError(explain(error)) from None
 
 
 class Reader(Settings):

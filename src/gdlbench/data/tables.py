@@ -13,6 +13,8 @@ from gdlbench.data.limits import check_size
 from gdlbench.errors import InputError, unknown
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".smi", ".smiles")
+#: In order of preference.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = "\t;,|"
 #: The layout is judged from this many rows.
 HEAD = 200
@@ -26,12 +28,11 @@ def read_text(path: Path) -> str:
 
     check_size(path)
     # SMILES and coordinates look like noise to a judge of prose, hence the threshold.
-    match = from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
-    ).best()
-    if match is None:
+    matches = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=100)
+    if not matches:
         raise ValueError("it is not text. Save it as CSV in UTF-8")
-    return str(match)
+    text = str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))
+    return unicodedata.normalize("NFC", text)
 
 
 def split_rows(text: str, delimiter: str, *, strict: bool = True) -> Iterator[Row]:
@@ -66,7 +67,7 @@ def find_column(setting: str, name: str, columns: Collection[str]) -> str:
     if len(found) > 1:
         raise InputError(f"{setting}: {len(found)} columns are named '{name}'. Rename one.")
     if not found:
-        raise unknown(f"column in {setting}", name, filter(str.strip, columns))
+        raise unknown(f"column in {setting}", name, (c for c in columns if c.strip()))
     return found[0]
 
 

@@ -58,7 +58,7 @@ def vocabulary(graphs: Sequence[Attributes]) -> Vocabulary:
 def channels(attributes: Attributes, known: Vocabulary, rows: int) -> np.ndarray:
     """[rows, channels]. A label that is not `known` switches no channel on."""
     if not rows:
-        return np.zeros((0, sum(len(labels or [0]) for labels in known.values())), np.float32)
+        return np.zeros((0, sum(len(labels or [""]) for labels in known.values())), np.float32)
     columns = [np.zeros((rows, 0))]
     for name, labels in known.items():
         if name not in attributes or is_measured(attributes[name]) != (labels is None):
@@ -69,5 +69,5 @@ def channels(attributes: Attributes, known: Vocabulary, rows: int) -> np.ndarray
 
 
 def measured_channels(known: Vocabulary) -> list[int]:
-    kinds = [labels is None for labels in known.values() for _ in labels or [None]]
+    kinds = [labels is None for labels in known.values() for _ in labels or [""]]
     return [channel for channel, measured in enumerate(kinds) if measured]

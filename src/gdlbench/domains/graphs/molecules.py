@@ -127,7 +127,8 @@ def atom_attributes(molecule: Any) -> Attributes:
         "smallest ring": [min(rings.MinAtomRingSize(n), 8) for n in range(len(atoms))],
         "R/S": [cip_label(atom) for atom in atoms],
     }
-    return {name: np.float32(values) for name, values in measured.items()} | as_labels(labels)
+    numbers = {name: np.array(values, np.float32) for name, values in measured.items()}
+    return numbers | as_labels(labels)
 
 
 def sdf_records(path: Path) -> list[str]:
@@ -147,9 +148,9 @@ def read_sdf(path: Path) -> Inputs:
     for number, record in enumerate(sdf_records(path), 1):
         block, end, data = record.partition("\nM  END")
         fields = re.findall(r"(?m)^>[^<\n]*<(.*)>.*\n((?:.+\n?)*)", data)
-        cells = {"input": f"{path.name}: record {number}", "title": block.partition("\n")[0]}
-        cells = {name: text.strip() for name, text in [*cells.items(), *fields]}
+        title = block.partition("\n")[0]
+        cells = {name: text.strip() for name, text in [("title", title), *fields]}
         entries.append(Entry(f"record {number}", partial(from_block, f"{block}{end}\n"), cells))
     if not entries:
         raise ValueError("it holds no molecules")
-    return Inputs(entries, column="input")
+    return Inputs(entries)

@@ -75,6 +75,8 @@ class GraphReader(Reader):
             "node features": ", ".join(self.nodes) or fallback,
             "edge features": ", ".join(self.links) or "none",
         }
+        if bare := sum(not graph.edges.size for graph in samples):
+            notes["without edges"] = f"{bare:,}"
         met = {name for graph in samples for name in (*graph.nodes, *graph.links)}
         if unused := sorted(met - {*self.nodes, *self.links}):
             notes["not used"] = f"{', '.join(unused)} (not in each graph, or too many values)"

@@ -27,12 +27,18 @@ def read_part(file: Path, kind: type, rows: int | None = None) -> np.ndarray:
     try:
         at_most(file.stat().st_size, FILE_BYTES, "bytes")
         with file.open(encoding="utf-8-sig") as lines, warnings.catch_warnings(action="ignore"):
-            array: np.ndarray = np.loadtxt(filter(str.strip, lines), kind, delimiter=",", ndmin=2)
+            # Whole numbers are often written as 1.0, or as np.savetxt does.
+            written = float if kind is int else kind
+            array: np.ndarray = np.loadtxt(
+                filter(str.strip, lines), written, delimiter=",", ndmin=2
+            )
+        if kind is int and not (np.isfinite(array) & (array == array.round())).all():
+            raise ValueError("its numbers must be whole")
     except ValueError as error:
-        raise ValueError(f"{file.name}: {str(error).partition(';')[0]}") from None
+        raise ValueError(f"{file.name}: {str(error).partition('; use')[0]}") from None
     if rows not in (None, len(array)):
         raise ValueError(f"{file.name} has {len(array):,} lines, where {rows:,} are needed")
-    return np.char.strip(array) if kind is str else array
+    return np.char.strip(array) if kind is str else array.astype(kind)
 
 
 def read_tu(prefix: str, attributes: bool) -> Inputs:
@@ -79,7 +85,7 @@ def read_tu(prefix: str, attributes: bool) -> Inputs:
         Entry(f"graph {number}", partial(graph, index), label=labels[index])
         for index, number in enumerate(numbers)
     ]
-    # Some of the collection's regressions keep their targets in the file of labels.
+    # A regression may keep its targets in the file of labels.
     return Inputs(entries, classes=classes and not any("." in str(label) for label in labels))
 
 

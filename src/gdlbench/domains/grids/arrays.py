@@ -63,9 +63,8 @@ def stack_entries(
     cells = {column: as_text(values) for column, values in (columns or {}).items()}
     entries = []
     for number, image in enumerate(images):
-        own = f"{name} {number}"
-        row = {"input": own} | {column: cells[column][number] for column in cells} if cells else {}
-        entries.append(Entry(own, partial(prepare, image), row, texts[number], part))
+        row = {column: values[number] for column, values in cells.items()}
+        entries.append(Entry(f"{name} {number}", partial(prepare, image), row, texts[number], part))
     return entries
 
 

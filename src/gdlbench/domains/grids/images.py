@@ -15,7 +15,7 @@ MAX_PIXELS = 150_000_000
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 #: Whatever its extension, a file goes to no other decoder.
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
-LUMA = np.float32([0.299, 0.587, 0.114])
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def read_image(path: Path, side: int) -> tuple[np.ndarray, tuple[int, int]]:
@@ -53,7 +53,8 @@ def scaled(image: np.ndarray, factor: float) -> np.ndarray:
     if (height, width) == image.shape[:2]:
         return image
     planes = (Image.fromarray(plane) for plane in np.ascontiguousarray(image.transpose(2, 0, 1)))
-    return np.stack([p.resize((width, height), Image.Resampling.BILINEAR) for p in planes], 2)
+    resized = (plane.resize((width, height), Image.Resampling.BILINEAR) for plane in planes)
+    return np.dstack([*map(np.asarray, resized)])
 
 
 def shrunk(image: np.ndarray, side: int) -> np.ndarray:

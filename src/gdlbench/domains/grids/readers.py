@@ -1,7 +1,6 @@
 """Images from files and from arrays, brought to one size."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
@@ -50,8 +49,7 @@ class ImageReader(Reader):
 
     def collection(self, path: Path) -> Inputs | None:
         if path.suffix.lower() == ".npz":
-            entries = arrays.npz_entries(path, self.from_array)
-            return Inputs(entries, column="input")
+            return Inputs(arrays.npz_entries(path, self.from_array))
         if arrays.IDX_IMAGES.fullmatch(path.name):
             return Inputs(arrays.idx_entries(path, self.from_array), classes=True)
         stacks = path.glob("[!.]*-images*") if path.is_dir() else ()
@@ -59,7 +57,7 @@ class ImageReader(Reader):
         # The training images first, and an unpacked copy in place of its archive.
         latest = {file.name.removesuffix(".gz"): file for file in sorted(found, reverse=True)}
         entries = [
-            replace(entry, name=f"{file.name}: {entry.name}")
+            entry.within(f"{file.name}: ")
             for file in latest.values()
             for entry in arrays.idx_entries(file, self.from_array)
         ]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class Element:
 
 def parse_header(header: str) -> dict[str, Element]:
     elements: dict[str, Element] = {}
-    order = ">" if "binary_big_endian" in header else "<"
+    order: Literal["<", ">"] = ">" if "binary_big_endian" in header else "<"
     for keyword, *words in filter(None, map(str.split, header.splitlines())):
         if keyword == "element":
             element = elements[words[0]] = Element(int(words[1]))

@@ -1,14 +1,18 @@
 """Clouds as PCD, NPY, or text with a point on each line."""
 
 import math
+import re
 from array import array
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from gdlbench.data.limits import FILE_BYTES, at_most
-from gdlbench.data.tables import DELIMITERS, head, key, read_text, split_rows
-from gdlbench.domains.sets.shape import AXES, MAX_POINTS, Shape, from_array, from_columns
+from gdlbench.data.tables import DELIMITERS, Row, head, key, read_text, split_rows
+from gdlbench.domains.sets.shape import MAX_POINTS, Shape, from_array, from_columns
+
+SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 
 
 def read_pcd(path: Path) -> Shape:
@@ -30,7 +34,7 @@ def read_pcd(path: Path) -> Shape:
     cut = encoding.strip() == b"binary" and size > path.stat().st_size - len(start) + len(body)
     if cut or (points := PointCloud.from_path(path).pc_data.reshape(-1)).size != promised.points:
         raise ValueError(f"it does not hold the {promised.points:,} points that it promises")
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name in points.dtype.names or ():
         if name in ("rgb", "rgba") and points[name].itemsize == 4:  # bytes packed into one number
             blue, green, red, _ = points[name].copy().view(np.uint8).reshape(-1, 4).T
@@ -53,7 +57,10 @@ def read_npy(path: Path) -> Shape:
 
 
 def number(cell: str) -> float:
-    return float(cell.replace(",", ".").replace("−", "-") or math.nan)
+    try:
+        return float(cell.replace(",", ".").replace("−", "-") or math.nan)
+    except ValueError:
+        raise ValueError(f"'{cell[:40]}' is not a plain number") from None
 
 
 def is_number(cell: str) -> bool:
@@ -80,51 +87,61 @@ def best_delimiter(text: str) -> str:
     return max(DELIMITERS + " ", key=merit)
 
 
-def read_columns(path: Path) -> Shape:
-    """Titles and comments may stand above the points, and a header or their count just above."""
-    text = read_text(path)
-    delimiter = best_delimiter(text)
-    rows = [row for row in head(text, delimiter) if row[1][0][:1] != "#" or "x" in names_of(row[1])]
-    start = next((n for n, (_, cells) in enumerate(rows) if is_point(cells)), None)
-    if start is None:
-        raise ValueError("no line of it holds two numbers or more")
-    counting = [cell for cell in rows[start][1] if cell]
-    if counting == [*map(str, range(len(counting)))] and "." in str(rows[start + 1 : start + 2]):
-        start += 1  # pandas' header for unnamed columns
-    first_line, first = rows[start]
-    names = names_of(rows[start - 1][1]) if start else []
-    headed = len(names) == len(first) and {"x", "y"} <= set(names)
-    numeric = [
-        place
-        for place, cell in enumerate(first)
-        if (headed and names[place] in AXES)
-        or (is_number(cell) and (len(names) != len(first) or names[place] or not any(names)))
-    ]
-    values = array("d")
-    for line, cells in split_rows(text, delimiter):
-        if line < first_line or not any(cells) or cells[0].startswith(("#", "//")):
-            continue
-        try:
-            if len(cells) != len(first):
-                raise ValueError(f"{len(cells)} cells, where line {first_line} has {len(first)}")
-            values.extend([number(cells[place]) for place in numeric])
-        except ValueError as error:
-            raise ValueError(f"line {line}: {error}") from None
-    table = np.frombuffer(values).reshape(-1, len(numeric))
-    count = [cell for cell in rows[0][1] if cell]
-    if start and len(count) == 1 and count[0].isdecimal() and int(count[0]) > len(table):
-        raise ValueError(f"it is cut short of {int(count[0]):,} points")
-    filled = ~np.isnan(table).all(0)
-    if not headed:
-        return from_array(table[:, filled | (np.arange(len(numeric)) < 3)])
-    columns = {names[place]: table[:, n] for n, place in enumerate(numeric)}
-    kept = {
-        name: column for name, column in columns.items() if name in AXES or any(column == column)
-    }
-    return from_columns({"z": np.zeros(len(table))} | kept)
-
-
 def names_of(cells: list[str]) -> list[str]:
     """A header's names, without a comment sign or a unit: "//X" and "x (mm)" are x."""
     names = [key(cell).lstrip("#/ ").partition("(")[0].partition("[")[0].strip() for cell in cells]
     return names[1:] if cells[0] in ("#", "//") else names
+
+
+def is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith(("#", "//")) and not SPREADSHEET_ERROR.fullmatch(cells[0])
+
+
+def first_point(rows: list[Row]) -> int:
+    """The place among `rows` at which the points begin, below any title, header or count."""
+    points = [n for n, (_, cells) in enumerate(rows) if is_point(cells) and not is_comment(cells)]
+    if not points:
+        raise ValueError("no line of it holds two numbers or more")
+    filled = [cell for cell in rows[points[0]][1] if cell]
+    counts_up = filled == [*map(str, range(len(filled)))]  # as pandas heads unnamed columns
+    return points[counts_up and len(points) > 1 and "." in "".join(rows[points[1]][1])]
+
+
+def numbers_from(text: str, delimiter: str, first: Row, places: list[int]) -> np.ndarray:
+    """The columns at `places`, of each row from `first` on."""
+    values, (first_line, first_cells) = array("d"), first
+    for line, cells in split_rows(text, delimiter):
+        if line < first_line or not any(cells) or is_comment(cells):
+            continue
+        try:
+            if len(cells) != len(first_cells):
+                raise ValueError(f"{len(cells)} cells, but {len(first_cells)} on line {first_line}")
+            values.extend([number(cells[place]) for place in places])
+        except ValueError as error:
+            raise ValueError(f"line {line}: {error}") from None
+    return np.frombuffer(values).reshape(-1, len(places))
+
+
+def read_columns(path: Path) -> Shape:
+    text = read_text(path)
+    rows = head(text, delimiter := best_delimiter(text))
+    start = first_point(rows)
+    width, body = len(rows[start][1]), [cells for _, cells in rows[start:] if not is_comment(cells)]
+    above = [names_of(cells) for _, cells in rows[:start]]
+    names = next((row for row in above if {"x", "y"} <= set(row)), None)
+    if names and any(names[width:] + body[0][len(names) :]):
+        raise ValueError(f"line {rows[start][0]}: {width} cells, but {len(names)} in the header")
+    index = bool(above) and len(above[-1]) == width and not above[-1][0]  # as pandas writes it
+    places = [
+        place
+        for place, column in enumerate(islice(zip_longest(*body, fillvalue=""), width))
+        if any(cell and is_number(cell) for cell in column) and not (index and place == 0)
+    ]
+    table = numbers_from(text, delimiter, rows[start], places)
+    count = "".join(rows[0][1]) if start and sum(map(bool, rows[0][1])) == 1 else ""
+    if count.isdecimal() and int(count) > len(table):
+        raise ValueError(f"it is cut short of {int(count):,} points")
+    if not names:
+        return from_array(table)
+    flat = {} if "z" in names else {"z": np.zeros(len(table))}
+    return from_columns(flat | {names[place]: table[:, n] for n, place in enumerate(places)})

@@ -1,0 +1,187 @@
+import io
+import struct
+
+import numpy as np
+import pytest
+from own_files import cloud, dataset, lines, write
+
+from gdlbench.data.listings import read_file
+from gdlbench.domains.sets.readers import FORMATS, CloudReader
+from gdlbench.domains.sets.shape import sample_surface
+
+READER = CloudReader(points=32, pool=64)
+# A pentagon of area 5 at z = 0, a square of area 4 at z = 1 and a triangle of area 1 at z = 2.
+FACES = [
+    [(0, 0, 0), (2, 0, 0), (2, 2, 0), (1, 3, 0), (0, 2, 0)],
+    [(0, 0, 1), (2, 0, 1), (2, 2, 1), (0, 2, 1)],
+    [(0, 0, 2), (2, 0, 2), (0, 1, 2)],
+]
+VERTICES = [corner for face in FACES for corner in face]
+INDICES = [[VERTICES.index(corner) for corner in face] for face in FACES]
+TRIANGLES = [(f[0], f[n], f[n + 1]) for f in FACES for n in range(1, len(f) - 1)]
+BODY = lines(VERTICES, " ") + lines([(len(face), *face) for face in INDICES], " ")
+OFF = "OFF\n12 3 0\n" + BODY
+
+
+def ply(form):
+    header = (
+        f"ply\nformat {form} 1.0\nelement vertex 12\nproperty float x\nproperty float y\n"
+        "property float z\nelement face 3\nproperty list uchar int vertex_indices\nend_header\n"
+    )
+    if form == "ascii":
+        return (header + BODY).encode()
+    order = ">" if "big" in form else "<"
+    faces = b"".join(struct.pack(f"{order}B{len(f)}i", len(f), *f) for f in INDICES)
+    return header.encode() + np.array(VERTICES, f"{order}f4").tobytes() + faces
+
+
+def pcd(points, promised=None):
+    count = promised or len(points)
+    return (
+        f"VERSION 0.7\nFIELDS x y z\nSIZE 8 8 8\nTYPE F F F\nCOUNT 1 1 1\nWIDTH {count}\n"
+        f"HEIGHT 1\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS {count}\nDATA binary\n"
+    ).encode() + points.tobytes()
+
+
+def npy(array):
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+MESHES = {
+    "glued.off": OFF.replace("OFF\n", "OFF"),
+    "comments.off": "# made today\n" + OFF.replace("\n", " # so\n\n"),
+    "colours.off": "COFF\n12 3 0\n" + BODY.replace("\n", " 9 9 9 255\n"),
+    "WINDOWS.OFF": OFF.rstrip().replace("\n", "\r\n"),
+    "objects.OBJ": "".join(
+        "o part\n"
+        + lines([("v", *corner) for corner in face], " ")
+        + lines([("f", *(f"{n}//1" for n in range(-len(face), 0)))], " ")
+        for face in FACES
+    ),
+    "text.ply": ply("ascii"),
+    "little.ply": ply("binary_little_endian"),
+    "big.ply": ply("binary_big_endian"),
+    "solids.stl": "".join(
+        f"solid a\nfacet\nouter loop\n{lines([('vertex', *c) for c in triangle], ' ')}"
+        "endloop\nendfacet\nendsolid a\n"
+        for triangle in reversed(TRIANGLES)
+    ),
+    "binary.STL": b"solid".ljust(80)
+    + struct.pack("<I", len(TRIANGLES))
+    + b"".join(bytes(12) + np.float32(t).tobytes() + bytes(2) for t in TRIANGLES),
+}
+POINTS = cloud(0, 100)
+CLOUDS = {
+    "a.csv": lines(POINTS),
+    "named.csv": lines(
+        [("", "Z", "X (mm)", "Y"), *((n, z, x, y) for n, (x, y, z) in enumerate(POINTS))]
+    ),
+    "pandas.csv": lines([(0, 1, 2), *POINTS]),
+    "german.csv": "Messung\nx;y;z\n" + lines(POINTS, ";").replace(".", ","),
+    "counted.xyz": "100\n" + lines(POINTS, "   "),
+    "comment.xyz": "# from a.ply at 1 2\n\n" + lines(POINTS, "\t"),
+    "a.npy": npy(POINTS),
+    "a.pcd": pcd(POINTS),
+}
+
+
+def read(name, content):
+    return read_file(READER, write(name, content))
+
+
+@pytest.mark.parametrize("name", MESHES)
+def test_each_spelling_of_a_mesh_gives_the_same_points(name):
+    assert np.array_equal(read(name, MESHES[name]).values, read("clean.off", OFF).values)
+
+
+def test_all_of_the_surface_is_sampled_by_area():
+    shape = FORMATS[".off"](write("a.off", OFF))
+    points = sample_surface(shape.points, shape.triangles, 20_000)
+    shares = np.bincount(points[:, 2].round().astype(int)) / len(points)
+    assert shares == pytest.approx([0.5, 0.4, 0.1], abs=0.015)
+    assert (points[:, 1] > 2).mean() == pytest.approx(0.1, abs=0.015)  # the pentagon's gable
+
+
+@pytest.mark.parametrize("name", CLOUDS)
+def test_each_spelling_of_a_cloud_gives_the_same_points(name):
+    expected = read("clean.xyz", lines(POINTS, " "))
+    assert np.array_equal(read(name, CLOUDS[name]).values, expected.values)
+
+
+def test_thinning_ignores_the_order_of_rows_and_favours_no_part_of_the_file():
+    points = np.column_stack([cloud(1, 3000).round(), np.arange(3000)])  # many share a place
+    kept = read("a.npy", npy(points)).values
+    shuffled = np.random.default_rng(0).permutation(points)
+    assert np.array_equal(read("b.npy", npy(shuffled)).values, kept)
+    assert np.histogram(kept[:, 3], 4, (0, 3000))[0].min() >= 6
+
+
+def test_survey_coordinates_are_centred_before_they_lose_precision():
+    near, far = (read("a.xyz", lines(POINTS[:30] / 100 + s, " ")) for s in (0, 5_000_000))
+    assert np.sort(far.values, 0) == pytest.approx(np.sort(near.values, 0), abs=1e-6)
+
+
+def test_nan_points_are_dropped_and_counted():
+    write("d/a/0.xyz", lines(POINTS[:50], " ") + "nan nan nan\n" * 3 + lines(POINTS[50:], " "))
+    write("d/b/0.csv", lines(POINTS))
+    data = dataset("sets", "d")
+    assert data.signal.values[0].equal(data.signal.values[1])
+    assert data.notes["NaN points dropped"] == "3, from 1 files"
+
+
+def test_clouds_of_any_length_share_the_columns_that_all_have_and_keep_their_size():
+    write("d/a/0.csv", lines([("x", "y", "z", "heat", "r"), *cloud(0, 9, 5)]))
+    write("d/b/0.csv", lines([("heat", "x", "y", "z"), *cloud(0, 9, 5)[:, [3, 0, 1, 2]] * 1e6]))
+    write("d/b/1.csv", lines([("x", "y", "z", "heat"), *cloud(0, 40, 4)]))
+    data = dataset("sets", "d")
+    assert data.notes["features"] == "x, y, z, heat, log size" and data.measured == [3, 4]
+    assert data.signal.present.sum(1).tolist() == [9, 9, 40]
+    small, large, _ = data.signal.values[:, :9].sort(1).values.numpy()
+    assert large[:, :3] == pytest.approx(small[:, :3], abs=1e-6)
+    assert large[:, 4] - small[:, 4] == pytest.approx(np.log(1e6), abs=1e-3)
+
+
+BROKEN = {
+    "empty.stl": ("", "empty"),
+    "line.off": ("OFF\n3 1 0\n0 0 0\n1 1 1\n2 2 2\n3 0 1 2\n", "no area"),
+    "cut.off": (OFF[:-12], "cut short"),
+    "boast.off": ("OFF\n999999999999 1 0\n0 0 0\n", "cut short"),
+    "stray.off": (OFF.replace("3 9 10 11", "3 9 10 -1"), "beyond"),
+    "cut.obj": (MESHES["objects.OBJ"][:-7], "cut short"),
+    "cut.ply": (MESHES["little.ply"][:-3], "cut short"),
+    "cut_text.ply": (MESHES["text.ply"][:-10], "cut short"),
+    "boast.ply": (MESHES["big.ply"].replace(b"face 3", b"face 99999999999"), "cut short"),
+    "cut.stl": (MESHES["binary.STL"][:-50], "cut short"),
+    "cut_text.stl": (MESHES["solids.stl"][:-11], "cut short"),
+    "cut.pcd": (pcd(POINTS)[:-24], "promises"),
+    "boast.pcd": (pcd(POINTS, 10**12), "limit"),
+    "cut.npy": (npy(POINTS)[:-24], "file size"),
+    "pickle.npy": (npy(np.array([[None] * 3])), "Python objects"),
+    "cut.xyz": ("1 2 3\n4 5 6\n7 8", "line 3: 2 cells"),
+    "counted.xyz": ("3\n1 2 3\n4 5 6\n", "cut short"),
+    "word.xyz": ("1 2 3\n4 oops 6\n", "line 2"),
+    "first.xyz": ("1 oops 3\n4 5 6\n7 8 9\n", "line 1"),
+    "error.csv": ("x,y,z\n#DIV/0!,1,2\n4,5,6\n", "line 2: '#DIV/0!'"),
+    "nan.xyz": ("nan nan nan\n", "no finite points"),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_a_broken_file_is_refused_whole(name):
+    content, why = BROKEN[name]
+    with pytest.raises(ValueError, match=why):
+        read(name, content)
+
+
+def test_real_meshes_load_with_the_area_that_trimesh_finds(real_data):
+    import trimesh
+
+    files = [file for file in real_data("meshes").iterdir() if file.suffix != ".md"]
+    assert len(files) == 14
+    for file in files:
+        assert np.isfinite(read_file(READER, file).values).all()
+        shape = FORMATS[file.suffix.lower()](file)
+        if shape.triangles is not None:
+            ours = trimesh.Trimesh(shape.points, shape.triangles).area
+            assert ours == pytest.approx(trimesh.load_mesh(file, skip_materials=True).area), file
