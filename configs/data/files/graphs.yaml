@@ -6,5 +6,11 @@ data:
   about: "your own: a table of SMILES, an SDF, a TU dataset, or GraphML files"
   smiles: null # the column of SMILES, if several could be it
   attributes: true # a TU dataset's continuous attributes
+  batch_size: 64
+# Chosen on the validation parts of BBBP and ESOL, where longer training overfits.
 optim:
   lr: 0.003
+  weight_decay: 1.0
+  label_smoothing: 0.1
+trainer:
+  auto_steps: 500
