@@ -166,9 +166,10 @@ def curves(
         lines = series("fraction", "samples")
         leader, *rivals = entries[""]
         settled = {pair["b"] for pair in pairs if pair["a"] == leader and pair["p"] < ALPHA}
+        sign, doubt = 1 if metric == "accuracy" else -1, "Perhaps by chance, as neither wins: "
         notes = [
-            data_needed(leader, lines[leader], name, lines[name], 1 if metric == "accuracy" else -1)
-            + ("." if name in settled else ", but on all the data they cannot be told apart.")
+            doubt * (name not in settled)
+            + data_needed(leader, lines[leader], name, lines[name], sign)
             for name in rivals
         ]
         title = f"{TITLES[metric]} against data"
@@ -189,11 +190,11 @@ def data_needed(a: str, curve_a: Curve, b: str, curve_b: Curve, sign: int) -> st
         fewest = curve_a[0][0]
         return (
             f"{b} needs more than {most / fewest:.3g}× the data of {a}: with {most:,} samples it "
-            f"does not pass what {a} scores with {fewest:,}"
+            f"does not pass what {a} scores with {fewest:,}."
         )
     (x0, y0, *_), (x1, y1, *_) = curve_a[below[-1] : below[-1] + 2]
     enough = x0 * (x1 / x0) ** ((level - y0) / (y1 - y0))  # straight on a logarithmic axis
     return (
         f"{b} needs about {most / enough:.1f}× the data of {a}: it takes {most:,} samples to "
-        f"score what {a} does with about {enough:,.0f}"
+        f"score what {a} does with about {enough:,.0f}."
     )

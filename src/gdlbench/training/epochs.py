@@ -77,7 +77,8 @@ class Epochs(Callback):
     def on_train_batch_end(self, *_: Any) -> None:
         if time.time() - self.reported > REPORT_SECONDS:
             # Only now and then, because reading a value makes a GPU wait.
-            self.require_finite(self.learner.seen[-1][0].sum().item())
+            if self.member.size == 1:  # members of a team may fail only together
+                self.require_finite(self.learner.seen[-1][0].sum().item())
             self.tell()
 
     def on_train_epoch_end(self, *_: Any) -> None:
@@ -87,7 +88,10 @@ class Epochs(Callback):
         self.learner.seen.clear()
         row = {f"train_{name}": value for name, value in quick_scores(outputs, targets).items()}
         row = {"epoch": self.done + 1} | row | self.score_held_out()
-        self.require_finite(row["train_loss"] + row.get("validation_loss", 0))
+        losses = torch.tensor(
+            [row["train_loss"], row.get("validation_loss", 0)], dtype=torch.float64
+        )
+        self.require_finite(self.member.gathered(losses).sum().item())
         self.history.curve.append(row)
         self.choose(row)
         self.history.spans[self.fit.session] = [self.started, time.time()]

@@ -125,7 +125,8 @@ class Executor:
             while running:
                 running -= (ended := self.ended(running, report))
                 if error := next(filter(None, (future.exception() for future in ended)), None):
-                    self.restart()  # the others would wait for this member for ever
+                    # The others may be waiting for this member, and would do so for ever.
+                    self.restart()
                     return RunError(KILLED) if isinstance(error, BrokenProcessPool) else error
         return None
 
