@@ -3,10 +3,13 @@ claims: [permutation]
 
 width: 64
 depth: 3
-aggregation: sum # or a list
 coarsening: none
-dropout: 0.0
+# The best readout differs from dataset to dataset, so a dataset may suggest its own.
+aggregation: ${oc.select:suggested.aggregation,sum} # or a list
+scaling: ${oc.select:suggested.scaling,norm} # of the aggregate
+dropout: ${oc.select:suggested.dropout,0.0}
 choices:
+  scaling: [norm, none]
   aggregation: [sum, mean, max, attention]
   coarsening: [none, contract]
 
@@ -17,5 +20,5 @@ blocks:
     coarsening: ${model.coarsening}
 invariant: {_target_: aggregate, by: "${model.aggregation}"}
 head:
-  - norm
+  - ${model.scaling}
   - {_target_: dropout, rate: "${model.dropout}"}

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from servers import serving
 
+from gdlbench.config.compose import compose
+
 TU = {
     "TOY/TOY_A.txt": "1, 2\n2, 1\n3, 4\n4, 5\n",
     "TOY/TOY_graph_indicator.txt": "1\n1\n2\n2\n2\n",
@@ -91,6 +93,19 @@ def test_a_read_only_data_folder_sends_downloads_to_the_cache(toy):
     Path("data").mkdir(0o555)
     assert toy("good").status == 0
     assert (stored("data"), stored("cache")) == ([], ["TOY.zip"])
+
+
+def test_a_name_cannot_lead_out_of_the_data_folder(cli):
+    done = cli("data", "data=mnist", "data.name=../elsewhere", "data.mirrors=[]")
+    assert (done.status, "cannot name a dataset" in done.err) == (2, True)
+    assert not Path("elsewhere").exists()
+
+
+def test_our_mnist_checksums_are_torchvisions():
+    from torchvision.datasets import MNIST
+
+    listed = {name.removesuffix("-ubyte.gz"): digest for name, digest in MNIST.resources}
+    assert compose(["data=mnist"]).data.options["md5"] == listed
 
 
 def test_a_file_must_match_its_checksum(cli):

@@ -10,7 +10,7 @@ from gdlbench.blueprint import Signal
 from gdlbench.config.schema import ProtocolConfig
 from gdlbench.data.batches import TrainingBatches
 from gdlbench.data.dataset import Dataset
-from gdlbench.data.splits import make_splits, settle_protocol
+from gdlbench.data.splits import deal, make_splits, settle_protocol
 from gdlbench.errors import InputError
 
 
@@ -114,3 +114,10 @@ def test_processes_share_out_each_sample_once_and_none_gets_a_batch_of_one():
     assert len(first) == len(second)
     assert min(map(len, first + second)) >= 2
     assert sorted(np.concatenate(first + second)) == list(range(21))
+
+
+def test_large_groups_in_late_strata_leave_the_other_folds_even():
+    unit = np.concatenate([np.arange(500), np.repeat([500, 501], 250)])
+    stratum = np.concatenate([np.arange(500) // 100, np.repeat([3, 4], 250)])
+    folds = deal(unit, stratum, [0.2] * 5, np.random.default_rng(0))
+    assert sorted(np.bincount(folds)) == [166, 167, 167, 250, 250]

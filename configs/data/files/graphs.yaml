@@ -8,6 +8,9 @@ data:
   attributes: true # a TU dataset's continuous attributes
   batch_size: 64
 # Chosen on the validation parts of BBBP and ESOL, where longer training overfits.
+suggested:
+  aggregation: [sum, mean, max]
+  dropout: 0.2
 optim:
   lr: 0.003
   weight_decay: 1.0

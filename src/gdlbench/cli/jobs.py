@@ -40,10 +40,15 @@ def output_folder(words: Sequence[str], out: str | None, *label: str) -> Iterato
 def subfolders(folder: Path, names: Sequence[str]) -> list[Path]:
     """A numbered folder for each job, with a name that is valid on every system."""
     folders = [folder / f"{number}-{slug(name)}".rstrip("-") for number, name in enumerate(names)]
+    require_only(folder, folders)
+    return folders
+
+
+def require_only(folder: Path, folders: Sequence[Path]) -> None:
+    """Refuse a folder that holds runs other than those in `folders`."""
     strangers = [p for p in folder.glob("*/run.json") if p.parent not in folders]
     if strangers or folder.is_file() or any((folder / n).exists() for n in HEADERS):
         raise InputError(f"{folder} holds the runs of another command. Choose another out.")
-    return folders
 
 
 def run_jobs(

@@ -1,6 +1,8 @@
 """The `gdlbench` command: its arguments and its exit statuses."""
 
 import argparse
+import atexit
+import gc
 import logging
 import sys
 import warnings
@@ -58,6 +60,12 @@ def dispatch(words: Sequence[str]) -> int:
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    # Importing torch makes a million objects that live on. Searching them for garbage, then and
+    # at exit, would cost each command over a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would refuse θ
     log, handler = logging.getLogger("gdlbench"), logging.StreamHandler()
     log.handlers, log.level, log.propagate = [handler], logging.INFO, False
     warnings.filterwarnings("ignore", category=FutureWarning, module="torch")

@@ -50,7 +50,7 @@ def parse_entry(group: str, name: str, text: str) -> Entry:
     values: Any = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
     if not isinstance(values, dict):
         raise ValueError("it must hold a mapping of settings.")
-    section = values.get(group) if isinstance(values.get(group), dict) else values
+    section = values[group] if isinstance(values.get(group), dict) else values
     if group == "experiment":
         chosen = [item for item in values.get("defaults") or [] if isinstance(item, dict)]
         domain = next(

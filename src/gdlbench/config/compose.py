@@ -60,6 +60,7 @@ def compose(words: Sequence[str], config_dir: Path | str | None = None) -> Confi
     for override in settings:
         if override.key in TEXT_KEYS:
             assign(resolved, override, verbatim=True)
+    resolved.pop("suggested", None)  # a dataset's hints, which the model has now taken or left
     for group in ("data", "model"):
         if (home := resolved[group].get("domain")) not in (None, chosen["domain"]):
             raise InputError(f"This {group} is for domain={home}, not {chosen['domain']}.")
@@ -127,9 +128,9 @@ def compose_groups(
     except (HydraException, OmegaConfBaseException, YAMLError, ValueError) as error:
         reason = str(error).split("\nConfig search path")[0].strip()
         raise InputError(f"Cannot compose {' '.join(words)}: {reason}") from None
-    return OmegaConf.to_container(
-        OmegaConf.masked_copy(config, [k for k in config if k != "hydra"])
-    )  # type: ignore[arg-type]
+    values: Any = OmegaConf.to_container(config)
+    del values["hydra"]
+    return values
 
 
 def assign(values: dict[str, Any], override: Override, *, verbatim: bool = False) -> None:
@@ -154,4 +155,4 @@ def assign(values: dict[str, Any], override: Override, *, verbatim: bool = False
 
 
 def bookkeeping(prefix: str, name: object) -> bool:
-    return bool(prefix) and name in ("about", "choices", "domain", "_target_")
+    return name in (("about", "choices", "domain", "_target_") if prefix else ("suggested",))

@@ -14,7 +14,7 @@ from gdlbench.errors import InputError
 #: Paths, column names and the like, which are taken letter for letter.
 TEXT_KEYS = frozenset(
     {"out", "protocol.path", "logger.project", "logger.entity"}
-    | {f"data.{key}" for key in ("name", "path", "target", "smiles", "split", "group")}
+    | {f"data.{key}" for key in ("name", "path", "target", "smiles", "split", "group", "file")}
 )
 MAX_JOBS = 10_000
 

@@ -23,6 +23,8 @@ class Reproduction:
     experiments: dict[str, dict[str, Any]]
     overrides: list[str]
     config_dir: str | None
+    #: Of all the poster's runs, so that its experiments can be run in one folder one at a time.
+    folder_names: list[str]
 
     @classmethod
     def parse(cls, words: Sequence[str], config_dir: str | None) -> "Reproduction":
@@ -40,7 +42,9 @@ class Reproduction:
                 raise unknown("domain", domain, poster["experiments"])
             experiments[domain] = poster["experiments"][domain]
         rest = [str(override) for override in overrides.values()]
-        return cls(budget, poster["budgets"][budget], experiments, rest, config_dir)
+        runs = [run for listed in poster["experiments"].values() for run in listed["runs"]]
+        names = [folder_name(run, many_splits=many) for run in runs for many in (False, True)]
+        return cls(budget, poster["budgets"][budget], experiments, rest, config_dir, names)
 
     @property
     def label(self) -> str:

@@ -52,7 +52,11 @@ def prepare(name: str, opener: Callable[..., Source], options: dict[str, Any]) -
     """The cache file for `opener(**options)`, made now unless it is there already."""
     source = opener(**options)
     key = json.dumps(
-        [opener.__name__, options, content_digest([*source.paths, *reader_code(opener)])],
+        [
+            opener.__name__,
+            options | {"mirrors": None},
+            content_digest([*source.paths, *reader_code(opener)]),
+        ],
         sort_keys=True,
     )
     path = cache_folder() / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.pt"

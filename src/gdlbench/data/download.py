@@ -50,6 +50,9 @@ def fetch(name: str, files: list[Download], *, offline: str, unpacked: str | Non
     A folder in which the glob `unpacked` matches is taken as it is. Where the data folder is
     read-only, downloads go to the cache.
     """
+    for part in (name, *(file.name for file in files)):
+        if not re.fullmatch(r"\w[\w.-]*", part):
+            raise InputError(f"'{part}' cannot name a dataset. For a path, use data=files.")
     home, spare = data_folder() / name, cache_folder() / "downloads" / name
     if unpacked and any(home.glob(unpacked)):
         return home
@@ -107,4 +110,4 @@ def download(file: Download, folder: Path) -> list[str]:
             else:
                 path.replace(folder / file.name)
                 return []
-    return faults or ["data.mirrors is empty"]
+    return faults or ["there is no mirror to try"]

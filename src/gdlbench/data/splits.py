@@ -66,14 +66,26 @@ def deal(
     """
     _, first, member, sizes = np.unique(unit, True, True, True)
     order = np.lexsort((random.random(len(sizes)), -sizes, stratum[first]))
-    owed, parts = [0.0] * len(shares), np.empty(len(sizes), int)
+    parts = np.empty(len(sizes), int)
+
+    def hand_out(block: np.ndarray, owed: list[float], weights: list[float]) -> list[float]:
+        for index, size in zip(block.tolist(), sizes[block].tolist(), strict=True):
+            needs = [(debt - size / 2) / weight for debt, weight in zip(owed, weights, strict=True)]
+            parts[index] = part = needs.index(max(needs))
+            owed[part] -= size
+        return owed
+
+    # A unit that fills much of a part cannot be stratified, and must be placed while there is room.
+    huge = sizes[order] > max(5, len(unit) * min(shares) / 4)
+    if huge.any():
+        largest = order[huge][np.argsort(-sizes[order[huge]], kind="stable")]
+        room = np.maximum(hand_out(largest, [s * len(unit) for s in shares], shares), 1e-9)
+        order, shares = order[~huge], (room / room.sum()).tolist()
+    owed = [0.0] * len(shares)
     for block in np.split(order, np.flatnonzero(np.diff(stratum[first][order])) + 1):
         total = int(sizes[block].sum())
         owed = [debt + share * total for debt, share in zip(owed, shares, strict=True)]
-        for index, size in zip(block.tolist(), sizes[block].tolist(), strict=True):
-            needs = [(debt - size / 2) / share for debt, share in zip(owed, shares, strict=True)]
-            parts[index] = part = needs.index(max(needs))
-            owed[part] -= size
+        owed = hand_out(block, owed, shares)
     return parts[member]
 
 
@@ -85,6 +97,9 @@ def make_splits(dataset: Dataset, protocol: ProtocolConfig) -> list[Split]:
         strata(dataset),
         np.arange(len(dataset)),
     )
+
+    by_group = protocol.split != "random"
+    grouped = f" Each {protocol.split} stays whole, unless protocol.split=random." * by_group
 
     def set_aside(samples: np.ndarray, share: float) -> np.ndarray:
         if not share or not len(samples):
@@ -105,7 +120,7 @@ def make_splits(dataset: Dataset, protocol: ProtocolConfig) -> list[Split]:
         if protocol.folds > (distinct := len(np.unique(unit))):
             raise InputError(
                 f"{protocol.folds} folds need as many distinct samples or groups, but there are "
-                f"{distinct}. Lower protocol.folds, or use protocol=holdout."
+                f"{distinct}. Lower protocol.folds, or use protocol=holdout.{grouped}"
             )
         splits = []
         for _ in range(protocol.repeats):
@@ -120,7 +135,7 @@ def make_splits(dataset: Dataset, protocol: ProtocolConfig) -> list[Split]:
     if any(len(split.train) < 2 or not len(split.test) for split in splits):
         raise InputError(
             f"These {len(dataset)} samples are too few to split: each fold needs two to train on "
-            "and one to test. Add data, or change protocol.folds or protocol.test."
+            f"and one to test. Add data, or change protocol.folds or protocol.test.{grouped}"
         )
     if protocol.fold is not None and protocol.fold >= len(splits):
         raise unknown("protocol.fold", protocol.fold, range(len(splits)))

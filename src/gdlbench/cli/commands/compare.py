@@ -4,8 +4,9 @@ from typing import Any
 
 from gdlbench import IMPORTED_AT
 from gdlbench.cli.arguments import add_overrides
-from gdlbench.cli.console import print_table, progress_bar, shown
+from gdlbench.cli.console import print_table, progress_bar
 from gdlbench.cli.jobs import output_folder, raise_errors
+from gdlbench.cli.publish import publish
 from gdlbench.cli.summary import SCORE_NAMES, interval_text, optimistic_text, score_text
 from gdlbench.studies.request import Request
 
@@ -29,9 +30,8 @@ def run(arguments: Namespace) -> None:
         comparison = compare(request, folder, progress_bar, IMPORTED_AT)
         if comparison.findings:
             print_findings(comparison.findings)
-            from gdlbench.report import write_report
-
-            print(f"\nReport: {shown(write_report([folder], folder / 'report.html'))}")
+            print()
+            publish([folder], folder / "report.html", config.logger)
     for note in comparison.notes[:1]:
         print(f"W&B has a run for each folder in {shown(folder / 'runs')}. The first: {note}")
     raise_errors(comparison.errors, comparison.jobs)

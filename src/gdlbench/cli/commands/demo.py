@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from gdlbench.cli.arguments import add_overrides
 from gdlbench.cli.console import print_table, shown
 from gdlbench.cli.jobs import output_folder, raise_failures, run_jobs, subfolders
-from gdlbench.cli.summary import score_text
+from gdlbench.cli.summary import score_text, tested_text
 from gdlbench.config.compose import compose
 
 #: Each offline dataset, with its domain's symmetric model.
@@ -34,7 +34,15 @@ def run(arguments: Namespace) -> None:
         runner = run_jobs(configs, subfolders(folder, list(configs)), group=folder.name)
     raise_failures(runner)
     rows = [
-        ("data", "model", "parameters", "test accuracy", "group", "accuracy when moved", "error")
+        (
+            "data",
+            "model",
+            "parameters",
+            "test accuracy (95% interval)",
+            "group",
+            "accuracy when moved",
+            "error",
+        )
     ]
     for job in runner.jobs:
         results, group = job.run.results, job.config.domain.groups[0]
@@ -44,7 +52,7 @@ def run(arguments: Namespace) -> None:
                 job.run.data["name"],
                 job.config.model.name,
                 f"{results['parameters']:,}",
-                score_text("accuracy", results["test"]["accuracy"]),
+                tested_text(job.run, "accuracy"),
                 group,
                 score_text("accuracy", check["moved"]["accuracy"]),
                 f"{check['max_error']:.0e}",

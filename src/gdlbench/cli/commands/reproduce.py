@@ -5,9 +5,9 @@ from typing import Any
 
 from gdlbench.cli.arguments import add_overrides
 from gdlbench.cli.console import print_table, progress_bar
-from gdlbench.cli.jobs import output_folder, raise_failures, run_jobs
+from gdlbench.cli.jobs import output_folder, raise_failures, require_only, run_jobs
 from gdlbench.cli.publish import publish
-from gdlbench.cli.summary import score_text
+from gdlbench.cli.summary import score_text, tested_text
 from gdlbench.config.poster import Reproduction, folder_name
 from gdlbench.training.run_folder import RunFolder
 
@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> None:
     singles, repeated = plan.configs(), plan.configs(many_splits=True)
     first = next(iter(singles.values()))
     with output_folder(arguments.words, first.out, "reproduce", plan.budget) as folder:
-        # require_only
+        require_only(folder, [folder / name for name in plan.folder_names])
         print(
             f"{plan.label}\nExpect about {minutes_left(plan, folder)} min on two CPU cores.",
             flush=True,
@@ -56,18 +56,28 @@ def minutes_left(plan: Reproduction, folder: Path) -> int:
 
 
 def print_findings(folder: Path, found: dict[str, Any]) -> None:
-    rows = [("data", "model", "parameters", "test accuracy", "the poster's", "accuracy when moved")]
+    rows: list[tuple[str, ...]] = [
+        (
+            "data",
+            "model",
+            "parameters",
+            "test accuracy (95% interval)",
+            "the poster's",
+            "accuracy when moved",
+        )
+    ]
     for experiment in found["experiments"]:
         for entry in experiment["runs"]:
             run = RunFolder.open(folder / entry["folder"])
             moved = run.json("audit.json")["groups"][run.config.domain.groups[0]]["moved"]
-            figures = run.results["test"]["accuracy"], entry["poster_accuracy"], moved["accuracy"]
             rows.append(
                 (
                     experiment["data"],
                     entry["model"],
                     f"{run.results['parameters']:,}",
-                    *(score_text("accuracy", figure) for figure in figures),
+                    tested_text(run, "accuracy"),
+                    score_text("accuracy", entry["poster_accuracy"]),
+                    score_text("accuracy", moved["accuracy"]),
                 )
             )
     print_table(rows)

@@ -24,7 +24,7 @@ class NeighbourSum(torch.autograd.Function):
         return F.embedding_bag(sources, rows, starts, mode="sum", include_last_offset=True)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         return NeighbourSum.apply(gradient, *ctx.saved_tensors), None, None
 
 

@@ -24,7 +24,7 @@ class Wrap(torch.autograd.Function):
         return padded
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         m = ctx.margin
         inner = gradient[:, m:-m, m:-m].clone(memory_format=torch.contiguous_format)
         # For the near margin, the middle and the far margin: where it lies, and whence it came.

@@ -23,7 +23,7 @@ class Roll(torch.autograd.Function):
         return images.reshape(-1, channels).index_select(0, pixels).view(images.shape)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return Roll.apply(gradient, -ctx.saved_tensors[0]), None
 
 

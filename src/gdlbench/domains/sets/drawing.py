@@ -15,5 +15,5 @@ def draw(figure: "Figure", cell: "SubplotSpec", sample: Clouds) -> None:
     axes.scatter(x, y, z, c=z, s=min(12, 3000 / len(z)), linewidths=0)
     reach = float(sample.coordinates.abs().max()) or 1.0
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), zlim=(-reach, reach))
-    axes.set_box_aspect((1, 1, 1), zoom=1.3)  # type: ignore[arg-type,call-arg]
+    axes.set_box_aspect((1, 1, 1), zoom=1.3)
     axes.set_axis_off()

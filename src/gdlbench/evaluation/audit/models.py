@@ -36,7 +36,10 @@ def audit_run(
 ) -> tuple[Audit, Signal]:
     """The audit of a run's first fit, and the samples of its orbits."""
     domain = run_domain(run, trust=trust)
-    _, _, dataset = open_data(run.config.updated(code=[]))
+    # A run that we do not trust chooses neither where we import from nor what we download.
+    downloads = "mirrors" in run.config.data.options
+    offline: dict[str, Any] = {"mirrors": []} if downloads and not trust else {}
+    _, _, dataset = open_data(run.config.updated(code=[], data=offline))
     if dataset.fingerprint != run.data["fingerprint"]:
         raise InputError(f"{run.data['name']} has changed since {run.path} was trained on it.")
     network = load_network(run, domain, run.fit_folders[0])
