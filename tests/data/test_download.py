@@ -111,7 +111,7 @@ def test_our_mnist_checksums_are_torchvisions():
 def test_a_file_must_match_its_checksum(cli):
     def idx(*shape):
         content = bytes(number % 2 for number in range(shape[0] * (16 if shape[1:] else 1)))
-        return gzip.compress(struct.pack(f">3xB{len(shape)}I", len(shape), *shape) + content)
+        return gzip.compress(struct.pack(f">2xBB{len(shape)}I", 8, len(shape), *shape) + content)
 
     kinds = {"images-idx3": idx(6, 4, 4), "labels-idx1": idx(6)}
     files = {f"{part}-{kind}": data for part in ("train", "t10k") for kind, data in kinds.items()}

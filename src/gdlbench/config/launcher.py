@@ -41,7 +41,7 @@ def hydra_config(words: Sequence[str]) -> Any:
         )
     loader = config_loader(None)
     if "submitit_slurm" not in loader.get_group_options("hydra/launcher"):
-        raise InputError('The launcher is an extra: pip install "gdlbench[slurm]"')
+        raise InputError("The launcher is an extra: pip install hydra-submitit-launcher")
     setup_globals()
     try:
         return loader.load_configuration(None, list(words), RunMode.RUN)

@@ -94,7 +94,7 @@ class Epochs(Callback):
         self.require_finite(self.member.gathered(losses).sum().item())
         self.history.curve.append(row)
         self.choose(row)
-        self.history.spans[self.fit.session] = [self.started, time.time()]
+        self.history.spans[self.fit.invocation] = [self.started, time.time()]
         overdue = time.time() - self.saved >= self.fit.config.trainer.checkpoint_seconds
         wanted = overdue or self.done == self.fit.pause
         if wanted and self.done < self.learner.epochs and self.member.leads:

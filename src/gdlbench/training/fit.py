@@ -46,7 +46,7 @@ class Fit:
     seed: int
     folder: Path
     #: Names the command that runs it, so that time between commands is not counted.
-    session: str
+    invocation: str
     #: The epoch after which a trial stops, to go on later if it is promising.
     pause: int | None = None
 

@@ -49,14 +49,14 @@ def training_seconds(records: list[Record]) -> float:
     """From the first step to the last, summed over the commands that worked on the run."""
     moments: dict[str, list[float]] = defaultdict(list)
     for record in records:
-        for session, span in record["spans"].items():
-            moments[session] += span
+        for invocation, span in record["spans"].items():
+            moments[invocation] += span
     return sum(max(times) - min(times) for times in moments.values())
 
 
-def summarise(records: list[Record], parameters: int, session: str, elapsed: float) -> Record:
+def summarise(records: list[Record], parameters: int, invocation: str, elapsed: float) -> Record:
     earlier = [
-        {"spans": {name: span for name, span in record["spans"].items() if name != session}}
+        {"spans": {name: span for name, span in record["spans"].items() if name != invocation}}
         for record in records
     ]
     return {

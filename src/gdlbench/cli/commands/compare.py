@@ -4,7 +4,7 @@ from typing import Any
 
 from gdlbench import IMPORTED_AT
 from gdlbench.cli.arguments import add_overrides
-from gdlbench.cli.console import print_table, progress_bar
+from gdlbench.cli.console import print_table, progress_bar, shown
 from gdlbench.cli.jobs import output_folder, raise_errors
 from gdlbench.cli.publish import publish
 from gdlbench.cli.summary import SCORE_NAMES, interval_text, optimistic_text, score_text

@@ -27,7 +27,7 @@ def chemistry() -> Iterator[Any]:
     try:
         from rdkit import Chem, rdBase
     except ImportError:
-        raise InputError('Molecules need RDKit: pip install "gdlbench[molecules]"') from None
+        raise InputError("Molecules need RDKit: pip install rdkit") from None
     silence = rdBase.BlockLogs()
     try:
         yield Chem
