@@ -1,12 +1,13 @@
 """The audit from Python."""
 
-import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from gdlbench.api import opened
 from gdlbench.errors import InputError
 from gdlbench.evaluation.audit.findings import ELEMENTS, SAMPLES, Audit
 from gdlbench.evaluation.audit.models import audit_run
@@ -15,7 +16,7 @@ from gdlbench.training.run_folder import RunFolder
 
 
 def audit(
-    model: nn.Module | str | os.PathLike[str],
+    model: nn.Module | RunFolder | Path | str,
     inputs: Any = None,
     groups: str | Sequence[str] | None = None,
     *,
@@ -35,9 +36,13 @@ def audit(
     names = None if groups is None else listed(groups)
     if isinstance(model, nn.Module):
         return audit_module(model, inputs, names, listed(claims), elements, call, dtype)
+    if callable(model):
+        raise InputError(
+            "Give a module. For a function f, use nn.Identity() and call=lambda _, x: f(x)."
+        )
     if inputs is not None or claims or call:
         raise InputError("A run brings its own inputs and claims. To give others, load it first.")
-    run = RunFolder.open(os.fspath(model))
+    run = opened(model)
     return audit_run(run, samples=SAMPLES, elements=elements, groups=names, trust=trust)[0]
 
 

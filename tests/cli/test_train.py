@@ -110,6 +110,27 @@ def test_a_users_own_layer_works_in_spawned_workers_and_travels_with_the_run(cli
     assert cli_process("audit", "run", "--trust", "--elements", "2").status == 0
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("space.with_width(width)", "space", "states a width of 2 but gives 64"),
+        ("signal.with_values(", "(", "must return a signal"),
+        ("signal.values", "signal.edges", "fails on this data"),
+    ],
+)
+def test_a_users_faulty_layer_is_named_before_training(cli, right, wrong, message):
+    module = f"faulty_{len(message)}"
+    Path(f"{module}.py").write_text(OWN_LAYER.replace(right, wrong))
+    done = cli("train", *MOTIFS, *QUICK, f"model.layer._target_={module}.Gate")
+    assert done.status == 2
+    assert f"Layer {module}.Gate" in done.err
+    assert message in done.err
+
+
+def test_keeping_the_best_epoch_needs_validation_data(cli):
+    assert cli("train", *MOTIFS, *QUICK, "trainer.keep=best", "protocol.validation=0").status == 2
+
+
 def test_the_demo_sets_a_symmetric_model_beside_an_mlp_in_each_domain(cli):
     done = cli("demo", "trainer.max_epochs=1", "protocol.test=0.8", "out=demo")
     assert done.status == 0

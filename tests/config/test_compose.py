@@ -129,6 +129,10 @@ def test_a_users_file_wins_over_ours_of_the_same_name(tmp_path, encoding):
         ("name: [", "mine.yaml is not valid YAML"),
         ("- a list", "must hold a mapping"),
         ("defaults: [cnn, _self_]", "is for domain=grids"),
+        ("defaults: [gin, _self_]\nclaim: []", "Did you mean model.claims"),
+        ("defaults: [gin, _self_]\nHead: []", "Did you mean model.head"),
+        ("defaults: [gin, _self_]\nhead: [{_target_: gin, width: 4}]", "after the invariant layer"),
+        ("defaults: [gin, _self_]\nhead: [{_target_: parallel, branches: 3}]", "list of layers"),
         ("name: mine", "model.invariant is missing"),
         ("defaults: [gni]", "gni"),
         ("defaults: [gin, _self_]\nwidht: 8", "model.widht"),
@@ -139,6 +143,22 @@ def test_a_users_wrong_yaml_is_named(cli, tmp_path, text, message):
     (tmp_path / "model" / "mine.yaml").write_text(text)
     done = cli("train", "--config-dir", ".", "data=motifs", "model=mine")
     assert (done.status, message in done.err) == (2, True)
+
+
+def test_a_derived_model_has_its_parents_domain_and_its_own_name(tmp_path):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model" / "child.yaml").write_text("defaults: [gin, _self_]")
+    config = compose(["model=child"], tmp_path)
+    assert (config.domain.name, config.model.name) == ("graphs", "child")
+
+
+def test_a_file_in_the_wrong_place_is_pointed_out(cli):
+    Path("mine.yml").write_text("name: mine")
+    assert str(Path("model/mine.yaml")) in cli("train", "-cd", ".", "data=motifs", "model=mine").err
+
+
+def test_a_test_share_asks_for_a_holdout():
+    assert compose(["data=motifs", "protocol.test=0.5"]).protocol.name == "holdout"
 
 
 def test_an_edit_to_a_users_file_shows_at_once(tmp_path):

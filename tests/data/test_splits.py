@@ -10,7 +10,7 @@ from gdlbench.blueprint import Signal
 from gdlbench.config.schema import ProtocolConfig
 from gdlbench.data.batches import TrainingBatches
 from gdlbench.data.dataset import Dataset
-from gdlbench.data.splits import deal, make_splits, settle_protocol
+from gdlbench.data.splits import deal, make_splits, settle_protocol, units
 from gdlbench.errors import InputError
 
 
@@ -114,6 +114,13 @@ def test_processes_share_out_each_sample_once_and_none_gets_a_batch_of_one():
     assert len(first) == len(second)
     assert min(map(len, first + second)) >= 2
     assert sorted(np.concatenate(first + second)) == list(range(21))
+
+
+def test_a_users_groups_stay_whole_under_a_split_by_scaffold():
+    groups = {"scaffold": torch.tensor([0, 0, 1, 2, 3]), "group": torch.tensor([0, 1, 1, 2, 3])}
+    plain = dataset([0, 1, 0, 1, 0])
+    joined = units(replace(plain, groups=plain.groups | groups), "scaffold")
+    assert joined.tolist() == [0, 0, 0, 1, 2]
 
 
 def test_large_groups_in_late_strata_leave_the_other_folds_even():

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import gdlbench
 from gdlbench.blueprint import Group
 from gdlbench.errors import InputError
 from gdlbench.evaluation.audit.measure import measure
+from gdlbench.evaluation.symmetry import check_symmetry
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial"
 
@@ -130,6 +132,85 @@ def test_rotations_act_on_a_pyg_batchs_positions():
         "rotation_z": True,
         "rotation": False,
     }
+
+
+def test_a_model_that_depends_on_the_order_of_edges_is_not_invariant():
+    data = Data(
+        edge_index=torch.tensor([[0, 1, 2, 3, 0], [1, 2, 3, 0, 2]]),
+        num_nodes=4,
+        edge_attr=torch.arange(5.0),
+    )
+
+    def first_edge(_, batch):
+        return batch.edge_attr.view(-1, 5)[:, :1]
+
+    assert not gdlbench.audit(nn.Identity(), data, call=first_edge).groups["permutation"].holds
+
+
+def test_faces_normals_and_whole_numbers_move_with_their_nodes():
+    def flux(_, mesh):
+        corners = (mesh.pos * mesh.normal).sum(1)[mesh.face].prod(0)[:, None]
+        return global_add_pool(corners, mesh.batch[mesh.face[0]])
+
+    mesh = Data(pos=torch.randn(4, 3), normal=torch.randn(4, 3), face=torch.tensor([[0], [1], [3]]))
+    gdlbench.assert_invariant(nn.Identity(), mesh, ["permutation", "rotation"], call=flux)
+    atoms = Data(torch.tensor([0, 2, 1]), torch.tensor([[0, 1], [1, 2]]))
+    gdlbench.assert_invariant(
+        nn.Embedding(3, 2), atoms, "permutation", call=lambda m, d: global_add_pool(m(d.x), d.batch)
+    )
+
+
+def test_an_attribute_that_could_be_the_nodes_or_the_edges_is_refused():
+    data = Data(torch.randn(2, 1), torch.tensor([[0, 1], [1, 0]]), weight=torch.rand(2))
+    with pytest.raises(InputError, match="edge_weight"):
+        gdlbench.audit(nn.Identity(), data, call=lambda _, d: global_add_pool(d.x, d.batch))
+
+
+def test_a_harmless_layer_is_not_blamed():
+    padded = nn.Sequential(
+        nn.CircularPad2d(1), nn.Conv2d(1, 2, 3), nn.MaxPool2d(2), nn.AdaptiveAvgPool2d(1)
+    )
+    assert (
+        gdlbench.audit(padded, torch.randn(2, 1, 8, 8), "shift").groups["shift"].first_break
+        == "2 (MaxPool2d)"
+    )
+    points = nn.Sequential(nn.Dropout(), nn.Linear(3, 4))
+    found = gdlbench.audit(points, torch.randn(2, 9, 3), "rotation", call=lambda m, x: m(x).sum(1))
+    assert found.groups["rotation"].first_break == "1 (Linear)"
+
+
+def test_a_layer_that_makes_an_image_oblong_breaks_quarter_turns():
+    model = nn.Sequential(nn.MaxPool2d((1, 2)), nn.AdaptiveAvgPool2d(1))
+    found = gdlbench.audit(model, torch.randn(2, 1, 4, 4), ["quarter_turn", "mirror"])
+    assert [group.first_break for group in found.groups.values()] == ["0 (MaxPool2d)", None]
+
+
+def test_one_huge_output_hides_nothing():
+    def masked(_, x):
+        return torch.stack([x[:, 0, 0], x[:, 1, 0], 0 * x[:, 0, 0] - 1e12], 1)
+
+    assert gdlbench.audit(
+        nn.Identity(), torch.randn(2, 5, 3), [], claims="permutation", call=masked
+    ).refuted
+
+
+def test_a_large_mean_target_hides_nothing():
+    network, _, domain = build(["domain=sets", "model=mlp"], signal := random_clouds())
+    network.float().rescale.fit(targets := torch.randn(4) - 4e5)
+    found = check_symmetry(network, domain.groups, [], signal, targets, torch.arange(4))
+    assert not found["permutation"]["holds"]
+
+
+def test_a_fault_that_starts_at_zero_shows_in_an_untrained_model(cli):
+    shutil.copytree(TUTORIAL / "model", "zeros/model")
+    source = (TUTORIAL / "faults.py").read_text("utf-8").replace("0.1 * torch.randn", "torch.zeros")
+    Path("zeros/zero_faults.py").write_text(source, "utf-8")
+    words = (
+        "data=shapes data.samples=60 model=placed_sets model.extra._target_=zero_faults.Positions"
+    )
+    assert (
+        cli("audit", "--config-dir", "zeros", *words.split(), "--group", "permutation").status == 1
+    )
 
 
 def test_nan_never_passes():

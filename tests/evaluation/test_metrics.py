@@ -22,9 +22,10 @@ def test_class_scores_agree_with_scikit_learn(classes, seed):
         assert found["roc_auc"] == pytest.approx(expected)
 
 
-def test_regression_scores_agree_with_scikit_learn():
+@pytest.mark.parametrize("unit", [1, 1e-9, 1e9])
+def test_regression_scores_agree_with_scikit_learn(unit):
     torch.manual_seed(0)
-    outputs, targets = torch.randn(20, 1), torch.randn(20)
+    outputs, targets = unit * torch.randn(20, 1), unit * torch.randn(20)
     found = scores(outputs, targets)
     assert found["rmse"] == pytest.approx(metrics.root_mean_squared_error(targets, outputs))
     assert found["mae"] == pytest.approx(metrics.mean_absolute_error(targets, outputs))

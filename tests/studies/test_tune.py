@@ -35,6 +35,7 @@ def test_a_study_prunes_resumes_and_writes_a_config_that_trains_its_winner(cli):
     assert cli(*words, "trials=5", "out=resumed").status == 0
     written = {path: path.stat().st_mtime_ns for path in Path("resumed").rglob("fit.json")}
     assert cli(*words, "trials=10", "trainer.workers=2", "out=resumed").status == 0
+    assert "can only grow" in cli(*words, "trials=5", "out=resumed").err
     assert all(path.stat().st_mtime_ns == moment for path, moment in written.items())
     ran = cli(*words, "trials=10", "out=straight")
     rows = trials("straight", 0)

@@ -56,6 +56,8 @@ def factory(spec: Any, layers: Layers) -> LayerFactory:
     for key in options.keys() & NESTED:
         options[key] = factory(options[key], layers)
     if "branches" in options:
+        if not isinstance(options["branches"], list) or not options["branches"]:
+            raise InputError(f"The branches of {name} must be a list of layers.")
         options["branches"] = [factory(branch, layers) for branch in options["branches"]]
     return partial(construct, name, resolve("layer", name, layers), options)
 
@@ -90,5 +92,7 @@ def construct(
         raise InputError(f"Layer {name} cannot be built on {space}: {error}") from error
     if not isinstance(layer, Layer):
         raise InputError(f"{name} must be a gdlbench.blueprint.Layer, not {type(layer).__name__}.")
+    if layer.space.width < 1:
+        raise InputError(f"Layer {name} must have a width of at least 1, not {layer.space.width}.")
     layer.alias = name
     return layer

@@ -1,6 +1,6 @@
 """The choices that each config group offers: ours, and those under --config-dir."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,10 @@ class Entry:
     domain: str | None
     about: str
     fault: str | None = None
+    #: Whether it gives its own `name`.
+    titled: bool = True
+    #: The files of its group that it starts from.
+    parents: tuple[str, ...] = ()
 
 
 def user_folder(config_dir: Path | str | None) -> Path | None:
@@ -58,7 +62,9 @@ def parse_entry(group: str, name: str, text: str) -> Entry:
         )
         first_comment = (line[1:].strip() for line in text.splitlines() if line.startswith("#"))
         return Entry(name, domain, next((c for c in first_comment if "@package" not in c), ""))
-    return Entry(name, section.get("domain"), section.get("about", ""))
+    parents = tuple(item for item in values.get("defaults") or [] if isinstance(item, str))
+    about, titled = section.get("about", ""), "name" in section
+    return Entry(name, section.get("domain"), about, titled=titled, parents=parents)
 
 
 def entries(group: str, folder: Path | None = None) -> list[Entry]:
@@ -69,6 +75,9 @@ def entries(group: str, folder: Path | None = None) -> list[Entry]:
             variants = sorted(path.with_suffix("").glob("*.yaml"))
             for file in variants or [path]:
                 entry = read_entry(group, path.stem, file)
+                inherited = [domain for name, domain in found if name in entry.parents]
+                if not entry.domain and len(inherited) == 1:
+                    entry = replace(entry, domain=inherited[0])
                 found[entry.name, entry.domain] = entry
     return list(found.values())
 
@@ -90,4 +99,10 @@ def require_choice(group: str, name: str, domain: str | None, folder: Path | Non
             f"{group}={name} is for domain={' or '.join(homes)}, not {domain}.\n"
             f"Choices for {domain}: {', '.join(choices)}"
         )
+    if folder:
+        places = (
+            folder / where / f"{name}.{end}" for where in ("", group) for end in ("yaml", "yml")
+        )
+        if astray := next((path for path in places if path.is_file()), None):
+            raise InputError(f"To be found, {astray} must be {folder / group / name}.yaml.")
     raise unknown(group, name, choices)

@@ -46,9 +46,11 @@ def compose(words: Sequence[str], config_dir: Path | str | None = None) -> Confi
             and "." not in override.key
         ):
             raise unknown("setting", override.key, GROUPS)
-    chosen = choose({o.key: o for o in overrides if o.key in GROUPS}, folder)
+    chosen = choose(overrides, folder)
     values = copy.deepcopy(compose_groups(tuple(chosen.items()), folder, user_files(folder)))
     settings = [override for override in overrides if override.key not in GROUPS]
+    if any(e.name == chosen.get("model") and not e.titled for e in entries("model", folder)):
+        values["model"]["name"] = chosen["model"]  # not that of the model which it starts from
     defaults = dict(values["model"])
     for override in settings:
         assign(values, override)
@@ -77,8 +79,9 @@ def check_knobs(values: dict[str, Any], defaults: dict[str, Any]) -> None:
     ]
     used = [key for key in model if key not in STRUCTURE and key not in unused]
     for key in unused:
-        if model[key] != defaults[key] or get_close_matches(str(key), used, cutoff=0.8):
-            raise unknown("setting", f"model.{key}", (f"model.{name}" for name in used))
+        known = [*used, *STRUCTURE]
+        if model[key] != defaults[key] or get_close_matches(str(key).lower(), known, cutoff=0.8):
+            raise unknown("setting", f"model.{key}", (f"model.{name}" for name in known))
     for key in used:
         counts = type(defaults[key]) is int and defaults[key] > 0 and "${" not in str(model[key])
         if counts and not (type(model[key]) is int and model[key] > 0):
@@ -89,15 +92,18 @@ def check_knobs(values: dict[str, Any], defaults: dict[str, Any]) -> None:
             raise unknown(f"model.{key}", [], model["choices"][key])
 
 
-def choose(overrides: dict[str, Override], folder: Path | None) -> dict[str, str]:
+def choose(overrides: Sequence[Override], folder: Path | None) -> dict[str, str]:
     """Each group's choice, checked. The domain may follow from the other choices."""
-    chosen = {group: str(o.value) for group, o in overrides.items()}
+    keys = {override.key: override for override in overrides}
+    chosen = {group: str(o.value) for group, o in keys.items() if group in GROUPS}
     if "domain" in chosen:
         require_choice("domain", chosen["domain"], None, folder)
     for group in ("experiment", "data", "model"):
         homes = domains_of(group, chosen.get(group, ""), folder)
         if "domain" not in chosen and len(homes) == 1 and (home := homes.pop()):
             chosen["domain"] = home
+    if "protocol.test" in keys and "protocol.folds" not in keys:
+        chosen.setdefault("protocol", "holdout")  # or a small dataset would get folds instead
     for group in chosen.keys() - {"domain"}:
         require_choice(group, chosen[group], chosen.get("domain"), folder)
     if "domain" not in chosen:

@@ -45,9 +45,15 @@ def settle_protocol(protocol: ProtocolConfig, dataset: Dataset) -> ProtocolConfi
 
 def units(dataset: Dataset, way: str) -> np.ndarray:
     """Numbers for the sets of samples that stay together: identical ones, and each group."""
-    same, group, count = dataset.groups["random"].numpy(), dataset.groups[way].numpy(), len(dataset)
-    links = coo_array((np.ones(count), (same, count + group)), shape=(2 * count, 2 * count))
-    return connected_components(links, directed=False)[1][same]
+    unit, count = dataset.groups["random"].numpy(), len(dataset)
+    # A user's own groups stay whole under a split by scaffold too.
+    for name in [
+        name for name in dict.fromkeys([way, "group"]) if way != "random" and name in dataset.groups
+    ]:
+        ends = unit, count + dataset.groups[name].numpy()
+        links = coo_array((np.ones(count), ends), shape=(2 * count, 2 * count))
+        unit = connected_components(links, directed=False)[1][unit]
+    return unit
 
 
 def strata(dataset: Dataset, samples: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -116,12 +122,21 @@ def make_splits(dataset: Dataset, protocol: ProtocolConfig) -> list[Split]:
     if protocol.name == "file":
         splits = [completed(**fold) for fold in read_folds(protocol.path, len(dataset))]
         report_twins(splits, dataset)
+        if dataset.skipped:
+            log.warning(
+                "%d inputs were skipped and have no sample number, so check that %s does not "
+                "count them. The run's samples.csv gives each number's input.",
+                len(dataset.skipped),
+                protocol.path,
+            )
     elif protocol.folds:
         if protocol.folds > (distinct := len(np.unique(unit))):
             raise InputError(
                 f"{protocol.folds} folds need as many distinct samples or groups, but there are "
                 f"{distinct}. Lower protocol.folds, or use protocol=holdout.{grouped}"
             )
+        if dataset.parts:
+            log.warning("The folds ignore this data's own split. To use it: protocol=holdout")
         splits = []
         for _ in range(protocol.repeats):
             fold = deal(unit, stratum, [1 / protocol.folds] * protocol.folds, random)

@@ -47,7 +47,9 @@ def per_sample(output: Any, signal: Signal) -> Readings:
 
 def read_images(output: Any, signal: Images) -> Readings:
     if axes(output) == 4 and len(output) == len(signal):
-        return [Images(output.permute(0, 2, 3, 1))], output.shape[2:] != signal.space.extent
+        layouts = [output.permute(0, 2, 3, 1), output]  # channels first or last
+        whole = [x for x in layouts if x.shape[1:3] == signal.space.extent]
+        return [Images(x) for x in whole or layouts[:1]], not whole
     return per_sample(output, signal)
 
 
@@ -56,7 +58,12 @@ def read_clouds(output: Any, signal: Clouds) -> Readings:
     layouts = [output, output.mT] if axes(output) == 3 else []
     if axes(output) == 2 and len(output) == shape.numel():
         layouts = [output.unflatten(0, shape)]
-    found: list[Signal] = [signal.with_values(x) for x in layouts if x.shape[:2] == shape]
+    layouts = [x for x in layouts if x.shape[:2] == shape]
+    if len(layouts) == 2:  # a number for each pair of points, perhaps, which is no signal
+        return [], False
+    # Rotations may leave the channels alone, or still act on the first three.
+    found: list[Signal] = [signal.with_values(x) for x in layouts]
+    found += [Clouds(x) for x in layouts if x.shape[2] >= 3]
     return (found, False) if found else per_sample(output, signal)
 
 

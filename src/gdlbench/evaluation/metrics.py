@@ -43,7 +43,8 @@ def scores(outputs: Tensor, targets: Tensor) -> dict[str, float]:
     if targets.is_floating_point():
         found["mae"] = metrics.mean_absolute_error(outputs[:, 0], targets).item()
         if varied:
-            found["r2"] = metrics.r2_score(outputs[:, 0].double(), targets.double()).item()
+            # Not torchmetrics', which takes any small error for none, whatever the units.
+            found["r2"] = 1 - found["loss"] / targets.double().var(correction=0).item()
         return found
     guesses, classes = outputs.argmax(1), outputs.shape[1]
     per_class = {"task": "multiclass", "num_classes": classes, "average": "none"}

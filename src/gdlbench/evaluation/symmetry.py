@@ -9,7 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from gdlbench.blueprint import Group, Signal
+from gdlbench.blueprint import Blueprint, Group, Signal
+from gdlbench.blueprint.scaling import Rescale
 from gdlbench.data.batches import in_order
 from gdlbench.evaluation.metrics import outputs_of, quick_scores
 
@@ -31,6 +32,16 @@ def relative(gap: Tensor, reference: Tensor) -> float:
     return error if math.isfinite(error) else math.inf
 
 
+def output_errors(plain: Tensor, moved: Tensor) -> Tensor:
+    """Each change as a share of its output's size, so that one huge output hides nothing.
+
+    An output smaller than the typical one, which may be all rounding, is held to that one's size.
+    """
+    sizes, gaps = plain.abs().amax(0), (moved - plain).abs()
+    errors = torch.where(gaps == 0, 0, gaps / sizes.clamp(min=sizes.median()))
+    return errors.nan_to_num(math.inf, math.inf)
+
+
 def holds(error: float, dtype: torch.dtype) -> bool:
     return error <= TOLERANCE[dtype]
 
@@ -50,7 +61,7 @@ def moved_outputs(network: nn.Module, group: Group, batches: Sequence[Signal]) -
 
 
 def check_symmetry(
-    network: nn.Module,
+    network: Blueprint,
     groups: Mapping[str, Group],
     claims: Sequence[str],
     signal: Signal,
@@ -62,22 +73,25 @@ def check_symmetry(
         index = samples[torch.randperm(len(samples))][:COMPARISONS]
     index = index.repeat(COMPARISONS // len(index))
     batches = list(in_order(signal, index))
+    # In the target's units, a large mean would round the changes away.
+    network, rescale = copy.deepcopy(network), copy.deepcopy(network.rescale).cpu()
+    network.rescale = Rescale().to(network.output.weight.device)
     plain = outputs_of(network, batches)
     found = {}
     for name, group in groups.items():
         moved = moved_outputs(network, group, batches)
-        error, dtype = relative((moved - plain).abs().max(), plain), plain.dtype
+        error, dtype = output_errors(plain, moved).max().item(), plain.dtype
         if name in claims and not holds(error, dtype):
             # Rounding can fail a true claim, so it gets a second hearing.
             precise, dtype = copy.deepcopy(network).double(), torch.float64
             exact = outputs_of(precise, batches)
-            error = relative((moved_outputs(precise, group, batches) - exact).abs().max(), exact)
+            error = output_errors(exact, moved_outputs(precise, group, batches)).max().item()
         found[name] = {
             "claimed": name in claims,
             "holds": holds(error, dtype),
             "max_error": error,
             "flip_rate": flip_rate(plain, moved),
-            "plain": quick_scores(plain, targets[index]),
-            "moved": quick_scores(moved, targets[index]),
+            "plain": quick_scores(rescale(plain), targets[index]),
+            "moved": quick_scores(rescale(moved), targets[index]),
         }
     return found

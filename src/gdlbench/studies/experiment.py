@@ -19,7 +19,7 @@ HEADER = "# @package _global_\n# the settings that gdlbench tune chose on valida
 def write_experiment(words: Sequence[str], config_dir: Path | None, folder: Path) -> str:
     """Make `folder` a --config-dir that holds the experiment, and give the experiment's name."""
     overrides = [o for o in map(Override.parse, words) if o.key != "out"]
-    chosen = choose({o.key: o for o in overrides if o.key in GROUPS}, config_dir)
+    chosen = choose(overrides, config_dir)
     before = compose_groups(tuple(chosen.items()), config_dir, user_files(config_dir))
     after = copy.deepcopy(before)
     for override in overrides:

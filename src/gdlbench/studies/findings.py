@@ -116,6 +116,8 @@ def verdict(pairs: list[Record], metric: str) -> list[str]:
         if p < ALPHA:
             winner, loser = (a, b) if metric == "accuracy" else (b, a)
             sentences.append(f"{winner} beats {loser} by {evidence}.")
+        elif a == pairs[0]["a"] and low == high:
+            sentences.append(f"{a} and {b} cannot be told apart: they score the same throughout.")
         elif a == pairs[0]["a"]:
             sentences.append(f"{a} and {b} cannot be told apart: the difference is {evidence}.")
     if rest := len(pairs) - len(sentences):

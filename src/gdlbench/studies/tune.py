@@ -22,7 +22,7 @@ from gdlbench.studies.space import Search
 from gdlbench.studies.study import Displays, Study, digest, require_validation
 from gdlbench.text import spreadsheet_safe
 from gdlbench.training.fit import Fit
-from gdlbench.training.job import Job
+from gdlbench.training.job import Job, refuse
 from gdlbench.training.plan import Plan, Planner
 from gdlbench.training.run_folder import FORMAT
 from gdlbench.training.runner import no_display
@@ -56,6 +56,9 @@ def tune(
         return study.trial(BASE, plan, plan.config, fold, digest(values))
 
     with study.claimed(min(search.trials, ROUND) * len(base.folds)):
+        if (folder / "tuning.json").exists():
+            done = sum(read_json(folder / "tuning.json")["trials"].values()) // len(base.folds)
+            refuse(folder, [f"trials was {done} and can only grow"] * (search.trials < done))
         folds = {n: FoldSearch(search, base.config.seed, partial(make_fit, n)) for n in base.folds}
         run_rounds(study, search, list(folds.values()))
         write_trials(folder / "trials.csv", search, folds)
@@ -152,7 +155,7 @@ def findings(
         base.describe_data(),
     )
     records = [read_json(fit.record) for fit in fits]
-    scores = run_scores(records, [fit.folder for fit in fits], base.test_ratio)[metric]
+    scores = run_scores(records, [fit.folder for fit in fits], base.test_ratio, base.units)[metric]
     low, high = interval(metric, scores, data["test_samples"])
     states = [attempt.state for found in folds.values() for attempt in found.attempts]
     return {

@@ -1,5 +1,7 @@
 """A job is a plan at work in its run folder."""
 
+import csv
+import io
 import shutil
 import time
 from collections.abc import Iterator
@@ -11,9 +13,11 @@ import yaml
 from filelock import FileLock, Timeout
 
 from gdlbench.config.schema import Config
+from gdlbench.data.dataset import Dataset
 from gdlbench.errors import InputError
 from gdlbench.evaluation.statistics import Scores
 from gdlbench.storage import read_json, remove_partial, write_json, write_text
+from gdlbench.text import spreadsheet_safe
 from gdlbench.training.fit import Fit
 from gdlbench.training.hardware import environment, require_gpus, settle_trainer
 from gdlbench.training.plan import Plan
@@ -89,6 +93,19 @@ def held(folder: Path) -> Iterator[None]:
         yield
 
 
+def sample_table(dataset: Dataset) -> str:
+    """Which of the user's inputs each sample number stands for."""
+    targets = [
+        dataset.labels[t] if dataset.labels else f"{t:.7g}" for t in dataset.targets.tolist()
+    ]
+    rows = enumerate(zip(dataset.names or [], targets, strict=True))
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [("sample", "input", "target"), *((n, *map(spreadsheet_safe, row)) for n, row in rows)]
+    )
+    return text.getvalue()
+
+
 class Job:
     """`fits` are all the run's fits, finished or not. `error` is the first that one of them met."""
 
@@ -151,6 +168,8 @@ class Job:
         write_json(folder / "data.json", plan.describe_data())
         write_json(folder / "model.json", plan.stages)
         write_json(folder / "splits.json", [split.plain() for split in plan.splits], indent=None)
+        if "path" in config.data.options and plan.dataset.names:
+            write_text(folder / "samples.csv", sample_table(plan.dataset))
         for name, source in plan.code.items():
             (folder / "code" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, folder / "code" / name)
@@ -159,7 +178,9 @@ class Job:
 
     def scores(self) -> dict[str, Scores]:
         records = [read_json(fit.record) for fit in self.fits]
-        return run_scores(records, [fit.folder for fit in self.fits], self.plan.test_ratio)
+        return run_scores(
+            records, [fit.folder for fit in self.fits], self.plan.test_ratio, self.plan.units
+        )
 
     def finish(self) -> None:
         scores, samples = self.scores(), self.run.data["test_samples"]

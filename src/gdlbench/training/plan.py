@@ -7,13 +7,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gdlbench import targets
+from gdlbench.blueprint.rehearsal import rehearse
 from gdlbench.blueprint.stages import stages
 from gdlbench.config.schema import Config
 from gdlbench.data import cache
-from gdlbench.data.batches import batch_count
+from gdlbench.data.batches import batch_count, in_order
 from gdlbench.data.dataset import Dataset
-from gdlbench.data.splits import Split, make_splits, settle_protocol
+from gdlbench.data.splits import Split, make_splits, settle_protocol, units
 from gdlbench.domains import Domain, load_domain
 from gdlbench.errors import InputError
 
@@ -52,6 +55,11 @@ class Plan:
         fraction = self.config.protocol.fraction
         known = sum(len(split.train) / fraction + len(split.validation) for split in self.splits)
         return sum(len(split.test) for split in self.splits) / known
+
+    @property
+    def units(self) -> np.ndarray:
+        """A number for each sample, shared by those that splits keep together."""
+        return units(self.dataset, self.config.protocol.split)
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -130,7 +138,12 @@ class Planner:
         if (path, protocol) not in self.dealt:
             self.dealt[path, protocol] = make_splits(dataset, protocol)
         splits = self.dealt[path, protocol]
+        if config.trainer.keep == "best" and not all(len(split.validation) for split in splits):
+            raise InputError(
+                "trainer.keep=best needs a validation part: raise protocol.validation."
+            )
         network = domain.build(config.model, dataset.signal.space, dataset.outputs)
+        rehearse(network, next(in_order(dataset.signal, splits[0].train[:2])))
         parameters = sum(weight.numel() for weight in network.parameters())
         settled = config.updated(
             protocol=protocol.model_dump(), trainer={"max_epochs": epochs(config, splits[0])}

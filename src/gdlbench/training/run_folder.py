@@ -42,6 +42,10 @@ class RunFolder:
         if not run.finished:
             began = (run.path / "run.json").exists()
             reason = "has not finished: repeat its command" if began else "is not a run folder"
+            if inner := next(run.path.glob("*/results.json"), None) or next(
+                run.path.glob("runs/*/results.json"), None
+            ):
+                reason = f"holds several runs. Name one of them, such as {inner.parent}"
             raise InputError(f"{path} {reason}.")
         if run.results.get("format") != FORMAT:
             raise InputError(f"{path} has format {run.results.get('format')}; upgrade gdlbench.")

@@ -12,18 +12,25 @@ from gdlbench.evaluation.metrics import scores
 from gdlbench.evaluation.statistics import Scores, wilson
 
 JACKKNIFE_GROUPS = 20
+FEW_ERRORS = 10
 RANGES = {"rmse": (0, np.inf), "mae": (0, np.inf), "r2": (-np.inf, 1)}
 
 
 def run_scores(
-    fits: Sequence[dict[str, Any]], folders: Sequence[Path], test_ratio: float
+    fits: Sequence[dict[str, Any]],
+    folders: Sequence[Path],
+    test_ratio: float,
+    units: np.ndarray | None = None,
 ) -> dict[str, Scores]:
-    """Each metric that is defined throughout, from the fits' records and their folders."""
+    """Each metric that is defined throughout, from the fits' records and their folders.
+
+    `units` numbers the dataset's samples, alike for those that are not independent.
+    """
     rows: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     folds = len({fit["fold"] for fit in fits})
     for fit, folder in zip(fits, folders, strict=True):
         tested = {name: value for name, value in fit["test"].items() if name != "loss"}
-        spread = influences(folder, tested) if folds == 1 else {name: [0] for name in tested}
+        spread = influences(folder, tested, units) if folds == 1 else {name: [0] for name in tested}
         for name, offsets in spread.items():
             rows[name][fit["seed"]] += [tested[name] + offset for offset in offsets]
     seeds = len(fits) // folds
@@ -34,10 +41,10 @@ def run_scores(
     }
 
 
-def influences(folder: Path, tested: dict[str, float]) -> dict[str, Any]:
-    """How far each test sample pulls each score, such that var(pulls) / n is its variance.
+def influences(folder: Path, tested: dict[str, float], units: np.ndarray | None) -> dict[str, Any]:
+    """How far each of n test units pulls each score, such that var(pulls) / n is its variance.
 
-    For a score that is no mean over samples, a jackknife gives this for groups of samples.
+    For a score that is no mean over samples, a jackknife gives this for groups of units.
     """
     table = np.loadtxt(folder / "predictions.csv", delimiter=",", skiprows=1, ndmin=2)
     targets, guesses, chances = table[:, 1], table[:, 2], table[:, 3:]
@@ -48,8 +55,14 @@ def influences(folder: Path, tested: dict[str, float]) -> dict[str, Any]:
         errors = np.abs(guesses - targets)
         found = {"rmse": errors**2 / (2 * tested["rmse"] or 1), "mae": errors}  # the delta method
         outputs, truth = torch.tensor(guesses)[:, None], torch.tensor(targets)
-    if (count := min(JACKKNIFE_GROUPS, len(table))) > 2:
-        group = torch.from_numpy(np.random.default_rng(0).permutation(len(table)) % count)
+    unit = np.arange(len(table))
+    if units is not None and np.ptp(own := units[table[:, 0].astype(int)]):
+        unit = np.unique(own, return_inverse=True)[1]
+    distinct = unit.max() + 1
+    for name, values in found.items():
+        found[name] = np.bincount(unit, values - values.mean()) * distinct / len(table)
+    if (count := min(JACKKNIFE_GROUPS, distinct)) > 2:
+        group = torch.from_numpy(np.random.default_rng(0).permutation(distinct)[unit] % count)
         without = [scores(outputs[group != n], truth[group != n]) for n in range(count)]
         for name in [name for name in tested if name not in found]:
             if all(name in rest for rest in without):
@@ -61,7 +74,10 @@ def interval(metric: str, found: Scores, samples: int) -> tuple[float, float]:
     """Within what the metric can be."""
     estimate = found.estimate()
     low, high = estimate.interval
-    if metric not in RANGES and high - low < 1e-9:  # no error seen is not no error possible
-        low, high = wilson(min(estimate.mean, 1), samples)
+    share = float(np.clip(estimate.mean, 0, 1))
+    if metric not in RANGES and (high - low < 1e-9 or min(share, 1 - share) * samples < FEW_ERRORS):
+        # So few errors say little about their variance: none seen is not none possible.
+        bounds = wilson(share, samples)
+        low, high = min(low, bounds[0]), max(high, bounds[1])
     least, most = RANGES.get(metric, (0, 1))
     return max(low, least), min(high, most)

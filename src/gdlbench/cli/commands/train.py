@@ -10,6 +10,7 @@ from gdlbench.cli.summary import print_ranking, print_summary
 from gdlbench.config.compose import compose
 from gdlbench.config.launcher import launched, split_launcher
 from gdlbench.config.overrides import sweep
+from gdlbench.config.schema import Config
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,14 +20,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.multirun and not arguments.cfg:
-        run_sweep(arguments)
-        return
     overrides, launcher = split_launcher(arguments.overrides)
-    config = launched(compose(overrides, arguments.config_dir), launcher)
+    configs = {
+        " ".join(own) or "job": launched(compose(words, arguments.config_dir), launcher)
+        for words, own in (sweep(overrides) if arguments.multirun else [(overrides, [])])
+    }
     if arguments.cfg:
-        print(yaml.safe_dump(config.plain(), sort_keys=False, allow_unicode=True), end="")
-        return
+        documents = [config.plain() for config in configs.values()]
+        print(yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True), end="")
+    elif arguments.multirun:
+        run_sweep(arguments, configs)
+    else:
+        run_one(arguments, *configs.values())
+
+
+def run_one(arguments: Namespace, config: Config) -> None:
     label = Path(config.data.title).stem, config.model.name
     with output_folder(arguments.words, config.out, *label) as folder:
         runner = run_jobs({"-".join(label): config}, [folder])
@@ -35,12 +43,7 @@ def run(arguments: Namespace) -> None:
     print_summary(job.run, runner.notes.get(job, ""))
 
 
-def run_sweep(arguments: Namespace) -> None:
-    overrides, launcher = split_launcher(arguments.overrides)
-    configs = {
-        " ".join(own) or "job": launched(compose(words, arguments.config_dir), launcher)
-        for words, own in sweep(overrides)
-    }
+def run_sweep(arguments: Namespace, configs: dict[str, Config]) -> None:
     with output_folder(arguments.words, next(iter(configs.values())).out, "sweep") as folder:
         runner = run_jobs(configs, subfolders(folder, list(configs)), group=folder.name)
     print_ranking({job.name: job.run for job in runner.jobs if not job.error})

@@ -12,6 +12,9 @@ from gdlbench.blueprint import Group, Signal, Space
 from gdlbench.domains.foreign import Adapter, Readings, axes, per_sample
 from gdlbench.domains.graphs.signal import Graphs
 from gdlbench.domains.sets.groups import Rotation, UprightRotation
+from gdlbench.errors import InputError
+
+NODE_KEYS = ("x", "y", "z", "pos", "normal", "batch")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,8 @@ class PygSignal(Signal):
             v for v in batch.to_dict().values() if torch.is_tensor(v) and v.is_floating_point()
         ]
         # Each node's own number, so that a relabelling shows even where features are all alike.
-        numbers = torch.arange(batch.num_nodes, dtype=floats[0].dtype if floats else None)
+        dtype = floats[0].dtype if floats else torch.get_default_dtype()
+        numbers = torch.arange(batch.num_nodes, dtype=dtype)
         return cls(numbers[:, None], batch)
 
     def take(self, index: Tensor) -> Self:
@@ -55,11 +59,44 @@ class Relabelling(Group[PygSignal]):
         return (signal.batch.batch + torch.rand(len(signal.values), dtype=torch.float64)).argsort()
 
     def act(self, elements: Tensor, signal: PygSignal) -> PygSignal:
-        return PygSignal(signal.values[elements], signal.batch.subgraph(elements))
+        old, batch, renamed = signal.batch, signal.batch.clone(), elements.argsort()
+        for key in {"edge_index", "face"}.intersection(old.keys()):
+            batch[key] = renamed[old[key]]
+        orders = {"node": elements}
+        if old.edge_index is not None:
+            # A list of edges follows the nodes' numbers, so it is sorted again as it was.
+            by_target = old.is_sorted(sort_by_row=False)
+            major, minor = batch.edge_index.flip(0) if by_target else batch.edge_index
+            orders["edge"] = (major * len(elements) + minor).argsort(stable=True)
+            batch.edge_index = batch.edge_index[:, orders["edge"]]
+        for key in old.keys():  # noqa: SIM118 (a batch iterates over its graphs)
+            if kind := belongs_to(old, key):
+                batch[key] = old[key][orders[kind]]
+        return PygSignal(signal.values[elements], batch)
+
+
+def belongs_to(batch: Batch, key: str) -> str | None:
+    """Whether an attribute has a row for each "node", each "edge", or neither."""
+    value = batch[key]
+    if key in ("edge_index", "face", "ptr") or not torch.is_tensor(value) or not value.ndim:
+        return None
+    counts = {
+        "node": batch.num_nodes,
+        "edge": None if batch.edge_index is None else batch.num_edges,
+    }
+    kinds = [kind for kind, count in counts.items() if count == len(value)]
+    if len(kinds) == 2:
+        kinds = ["node"] if key in NODE_KEYS else [kind for kind in kinds if kind in key]
+        if len(kinds) != 1:
+            raise InputError(
+                f"These graphs have as many edges as nodes, so {key} could belong to either. "
+                f"Name it node_{key} or edge_{key}."
+            )
+    return next(iter(kinds), None)
 
 
 class Turning(Group[PygSignal]):
-    """A group of rotations, acting on `pos`."""
+    """A group of rotations, acting on `pos` and `normal`."""
 
     def __init__(self, rotations: Rotation) -> None:
         self.rotations, self.about = rotations, rotations.about  # type: ignore[misc]
@@ -69,7 +106,8 @@ class Turning(Group[PygSignal]):
 
     def act(self, elements: Tensor, signal: PygSignal) -> PygSignal:
         batch = signal.batch.clone()
-        batch.pos = (elements[batch.batch].to(batch.pos) @ batch.pos[..., None])[..., 0]
+        for key in {"pos", "normal"}.intersection(batch.keys()):
+            batch[key] = (elements[batch.batch].to(batch[key]) @ batch[key][..., None])[..., 0]
         return replace(signal, batch=batch)
 
 
@@ -91,6 +129,12 @@ def read(output: Any, signal: PygSignal) -> Readings:
 
 def adapter(inputs: Data) -> Adapter:
     batch = inputs.clone() if isinstance(inputs, Batch) else Batch.from_data_list([inputs])
+    if (
+        added := set(batch.keys())
+        - set(batch.get_example(0).keys())
+        - {"batch", "ptr", "num_nodes"}
+    ):
+        raise InputError(f"Set {', '.join(sorted(added))} on each graph, before batching them.")
     groups: dict[str, Group] = {"permutation": Relabelling()}
     if batch.pos is not None and batch.pos.shape[1:] == (3,):
         groups |= {"rotation_z": Turning(UprightRotation()), "rotation": Turning(Rotation())}

@@ -78,24 +78,27 @@ class PyG(Layer):
         super().__init__(space)
         maker = getattr(library, conv)
         accepted = inspect.signature(maker).parameters
-        self.uses_edges = "edge_dim" in accepted and space.edge_width > 0
-        if self.uses_edges:
-            options["edge_dim"] = space.edge_width
+        edge_option = next((name for name in ("edge_dim", "dim") if name in accepted), None)
+        self.uses_edges = bool(edge_option and space.edge_width)
+        if edge_option and self.uses_edges:
+            options[edge_option] = space.edge_width
         if "concat" in accepted and options.get("concat", True):
             width = head_width(width, options.get("heads", 1))
+        # Most take two widths; some a network, for a node or a pair; some keep the width.
+        first, inputs = next(iter(accepted)), space.width * (2 if conv == "EdgeConv" else 1)
+        sizes: list[Any] = [space.width, width] if "out_channels" in accepted else []
+        if first in ("nn", "channels"):
+            sizes = [perceptron(inputs, width, width) if first == "nn" else space.width]
         pair = torch.tensor([[0], [1]]), torch.tensor([2]), torch.ones(1, space.edge_width)
         try:
-            # Some take a network, not two widths.
-            widths = (
-                [perceptron(space.width, width, width)]
-                if "nn" in accepted
-                else [space.width, width]
-            )
-            self.conv = maker(*widths, **options)
+            self.conv = maker(*sizes, **options)
             with torch.no_grad():
                 output = self.eval()(Graphs.pack(torch.ones(2, space.width), *pair))
-        except (TypeError, ValueError, RuntimeError) as error:
-            raise InputError(f"Cannot use {conv} with {options}: {error}") from None
+        except Exception as error:
+            raise InputError(
+                f"Cannot use {conv} with the options {options}: {error}\nGive its other arguments "
+                "as options. If it needs more than features and edges, wrap it in your own layer."
+            ) from None
         self.train().space = space.with_width(output.values.shape[1])
 
     def extra_repr(self) -> str:

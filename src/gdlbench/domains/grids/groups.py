@@ -75,6 +75,13 @@ class QuarterTurn(Listed):
 
         return signal.map(each)
 
+    def distance(self, elements: Tensor, plain: Images, moved: Images, *, coarse: bool) -> Tensor:
+        if len(set(plain.space.extent)) > 1:  # a layer may have made a square image oblong
+            shapes = {self.move(plain.values, element).shape for element in elements.tolist()}
+            if shapes != {plain.values.shape}:
+                return torch.tensor(torch.inf)
+        return super().distance(elements, plain, moved, coarse=coarse)
+
 
 class Mirror(QuarterTurn):
     about = "mirrors, left to right and top to bottom"

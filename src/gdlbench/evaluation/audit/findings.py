@@ -44,7 +44,10 @@ class GroupFinding:
     def facts(self) -> str:
         parts = [self.elements, f"error {self.max_error:.1e}"]
         if self.flip_rate is not None:
-            parts.append(f"{self.flip_rate:.2%} of predictions change")
+            changes = f"{100 * self.flip_rate:.3g}% of predictions change"
+            parts.append(changes if self.flip_rate else "no prediction changes")
+        if not self.holds and self.max_error < 1e-5:
+            parts.append("so small an error may be float32 inside the model")
         for name, style in (("accuracy", ".2%"), ("rmse", ".4g")):
             if name in self.moved:
                 parts.append(f"{name} {self.plain[name]:{style}}, moved {self.moved[name]:{style}}")

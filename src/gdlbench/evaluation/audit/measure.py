@@ -9,6 +9,7 @@ import copy
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import torch
 from torch import Tensor, nn
@@ -18,7 +19,7 @@ from gdlbench.errors import InputError
 from gdlbench.evaluation.audit.findings import GroupFinding, LayerFinding
 from gdlbench.evaluation.audit.trace import Step, Tracer, trace_blueprint
 from gdlbench.evaluation.metrics import outputs_of
-from gdlbench.evaluation.symmetry import flip_rate, holds, relative, seeded
+from gdlbench.evaluation.symmetry import flip_rate, holds, output_errors, relative, seeded
 
 MAX_LISTED = 1024  # a group with more elements is sampled
 TRACED_SAMPLES = 4
@@ -76,8 +77,7 @@ def survey(
             outputs.append(outputs_of(network, [moved]))
         if not plain.numel():
             raise InputError("The model's output is empty, so there is nothing to compare.")
-        gap = (torch.stack(outputs) - plain).abs()
-        gap = torch.where(gap == 0, 0, gap / plain.abs().max()).nan_to_num(math.inf, math.inf)
+        gap = output_errors(plain, torch.stack(outputs))
         gaps.append(gap.reshape(-1, len(index), plain.shape[1]).amax((0, 2)))
         flips.append((len(index), flip_rate(plain.repeat(len(outputs), 1), torch.cat(outputs))))
     if not moves:
@@ -105,7 +105,7 @@ def trace_errors(
     error, errors = 0.0, {(step.stage, step.layer): 0.0 for step in plain_steps}
     for elements in trial.elements():
         moved, steps = tracer(network, group.act(elements, trial.tiled))
-        error = max(error, relative((moved - plain).abs().max(), plain))
+        error = max(error, output_errors(plain, moved).max().item())
         for before, after in zip(plain_steps, steps, strict=False):
             key = before.stage, before.layer
             errors[key] = max(errors[key], step_error(group, elements, before, after))
@@ -134,7 +134,12 @@ def measure(
         with seeded(0):
             error = max(error, survey(precise, group, signal.cast(dtype), draws)[0].max().item())
     layers = [LayerFinding(*key, value, holds(value, dtype)) for key, value in errors.items()]
-    broken = (f"{layer.stage} ({layer.layer})" for layer in layers if not layer.holds)
+    # What the very next layer mends, as a convolution does its padding, broke nothing.
+    broken = (
+        f"{layer.stage} ({layer.layer})"
+        for layer, following in zip_longest(layers, layers[1:])
+        if not layer.holds and not (following and following.holds)
+    )
     return GroupFinding(
         about=group.about,
         claimed=claimed,

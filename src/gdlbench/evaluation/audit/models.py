@@ -72,6 +72,9 @@ def audit_untrained(
     domain, _, dataset = open_data(config)
     with seeded(config.seed):
         network = domain.build(config.model, dataset.signal.space, dataset.outputs)
+        for weight in network.parameters():
+            if not weight.any():  # zeros would hide what training will make of it
+                torch.nn.init.normal_(weight, std=0.1)
     split = plan.splits[0]
     network.standardise.fit(in_order(dataset.signal, split.train), dataset.measured)
     test = torch.from_numpy(split.test)

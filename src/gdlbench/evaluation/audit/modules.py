@@ -14,6 +14,7 @@ from gdlbench.errors import InputError, unknown
 from gdlbench.evaluation.audit.findings import Audit
 from gdlbench.evaluation.audit.measure import measure
 from gdlbench.evaluation.audit.trace import Step, Tracer, trace_blueprint, watching
+from gdlbench.evaluation.symmetry import TOLERANCE
 
 Call = Callable[[Any, Any], Tensor]
 
@@ -25,7 +26,13 @@ class Wrapped(nn.Module):
         super().__init__()
         # First, so that it tells evaluation the precision even if the module has no weights.
         self.precision = nn.Parameter(torch.zeros((), dtype=adapter.signal.values.dtype))
-        self.module, self.native, self.call = copy.deepcopy(module).cpu(), adapter.native, call
+        self.native, self.call = adapter.native, call
+        try:
+            self.module = copy.deepcopy(module).cpu()
+        except (RuntimeError, TypeError) as error:
+            raise InputError(
+                f"The audit works on a copy, but cannot copy this module: {error}"
+            ) from error
 
     def forward(self, signal: Signal) -> Tensor:
         output = self.call(self.module, self.native(signal))
@@ -42,7 +49,11 @@ def tracer_for(adapter: Adapter) -> Tracer:
     """Follows each submodule whose output can be read as a signal, in the order that they end."""
 
     def trace(network: Wrapped, signal: Signal) -> tuple[Tensor, list[Step]]:
-        names = {module: name for name, module in network.module.named_modules() if name}
+        modules = network.module.named_modules()
+        # TorchScript takes no hooks, so it is judged by its output alone.
+        names = {
+            m: name for name, m in modules if name and not isinstance(m, torch.jit.ScriptModule)
+        }
         steps: list[Step] = []
         calls: Counter[nn.Module] = Counter()
 
@@ -70,6 +81,8 @@ def audit_module(
     call: Call | None,
     dtype: torch.dtype,
 ) -> Audit:
+    if dtype not in TOLERANCE:
+        raise unknown("dtype", dtype, TOLERANCE)
     adapter = adapter_for(inputs)
     for name in [*(groups or []), *claims]:
         if name not in adapter.groups:
