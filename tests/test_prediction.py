@@ -197,3 +197,33 @@ def test_code_in_a_run_needs_trust(cli, molecule_run, monkeypatch):
     done = cli("predict", "run", assay())
     assert done.status == 2 and "--trust" in done.err and not Path("ran").exists()
     assert cli("predict", "run", assay(), "--trust").status == 0 and Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "errors"),
+    [
+        ("a.smi", "C1CC\nCCO\nCCC\n", [True, False, False]),
+        ("a.smi", "C1CC\nCCO\n", [True, False]),
+        ("a.smi", "C1CC compound 1\nCCO compound 2\nCCC compound 3\n", [True, False, False]),
+        ("a.smi", "CCCl\nCCO ethanol\nCCC propane\n", [False] * 3),
+        ("a.csv", "C1CC,1\nCCO,2\nCCC,3\n", [True, False, False]),
+        ("a.csv", "Molecule\nCCO\nCCC\n", [False] * 2),
+        ("a.csv", "Stoff,Menge\nCCO,2\nCCC,3\n", [False] * 2),
+    ],
+)
+def test_a_first_row_is_a_header_only_on_evidence(predict, molecule_run, name, text, errors):
+    assert [bool(row["error"]) for row in predict(molecule_run, write(name, text))] == errors
+
+
+def test_the_same_pixels_get_one_answer_in_any_type_and_company(predict):
+    images = np.random.default_rng(0).integers(0, 256, (12, 8, 8), np.uint8)
+    np.savez("d.npz", x=images, y=np.arange(12) % 2)
+    gdlbench.train(*words("grids", "d.npz", *QUICK, "out=run"))
+    one = images[:1]
+    forms = one, one.astype(int), one.astype("f4"), one / 255, np.dstack([one[0]] * 3)
+    found = []
+    for form in (*forms, np.concatenate([one / 255, images[1:]])):
+        np.savez("new.npz", x=form)
+        found.append([float(row["p_0"]) for row in predict("run", "new.npz")])
+    assert [*map(len, found)] == [1] * 5 + [12]
+    assert [row[0] for row in found] == pytest.approx([found[0][0]] * 6, abs=1e-6)

@@ -5,10 +5,14 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from gdlbench.data.numbers import is_number
+
 
 def spreadsheet_safe(cell: str) -> str:
     """A CSV cell that a spreadsheet will not run as a formula. Numbers stay as they are."""
-    if not cell.startswith(("=", "+", "-", "@", "\t", "\r")):
+    if not cell.startswith(("=", "+", "-", "@", "\t", "\r")) or is_number(
+        cell.removesuffix("%").rstrip(" ")
+    ):
         return cell
     try:
         float(cell)

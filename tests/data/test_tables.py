@@ -135,3 +135,11 @@ def test_molecules_split_by_scaffold_unless_told_otherwise():
     assert (protocol.split, data.preparation["rivals"]) == ("scaffold", ["fingerprint"])
     for split in make_splits(data, protocol):  # six molecules in a row share a ring
         assert not set(split.test // 6) & set(split.train // 6)
+
+
+def test_a_point_between_semicolons_needs_a_cell_that_settles_it():
+    with pytest.raises(InputError, match=r"'2.451' could be 2.451 or 2451"):
+        dataset("graphs", write("t.csv", "smiles;y\nC;995\nCC;2.451\n"), "data.target=y")
+    assert parse_numbers(["2.451", "0.5"], decimal_comma=True) == [2.451, 0.5]
+    assert parse_numbers(["2.451", "0,5"], decimal_comma=True) == [2451, 0.5]
+    assert parse_numbers(["2.451", "995"]) == [2.451, 995]

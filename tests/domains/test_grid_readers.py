@@ -89,3 +89,37 @@ def test_an_npz_may_hold_several_columns_but_no_pickles():
     np.savez("b.npz", x=STACK, y=np.array([{}] * 6))
     with pytest.raises(InputError, match="Object arrays"):
         dataset("grids", "b.npz")
+
+
+def trained_on(images):
+    return ImageReader().fitted([*map(ImageReader().from_array, images)])
+
+
+@pytest.mark.parametrize("training", [STACK, STACK * 1.0, STACK / 255])
+@pytest.mark.parametrize("new", [STACK, STACK.astype(int), STACK * 1.0, STACK / 255])
+def test_an_array_is_read_by_its_values_and_not_by_their_type(training, new):
+    reader = trained_on(training)
+    signal = reader.pack([reader.conform(reader.from_array(image)) for image in new])
+    assert signal.presented().values.numpy() == pytest.approx(STACK / 255)
+
+
+@pytest.mark.parametrize(
+    ("training", "new"),
+    [
+        (STACK, STACK > 99),
+        (STACK, STACK * 257.0),
+        (STACK, STACK / 64 - 2),
+        (STACK / 255, STACK * 257.0),
+        (STACK * 257.0, STACK / 255),
+    ],
+)
+def test_an_array_on_a_doubtful_scale_is_refused(training, new):
+    reader = trained_on(training)
+    with pytest.raises(ValueError, match="same scale"):
+        reader.conform(reader.from_array(new[0]))
+
+
+def test_three_planes_could_be_one_colour_image():
+    np.savez("a.npz", x=STACK[0].transpose(2, 0, 1))
+    with pytest.raises(ValueError, match="one image or 3 grey ones"):
+        trained_on(STACK).collection(Path("a.npz"))

@@ -110,7 +110,7 @@ def test_each_spelling_of_a_cloud_gives_the_same_points(name):
 
 
 def test_thinning_ignores_the_order_of_rows_and_favours_no_part_of_the_file():
-    points = np.column_stack([cloud(1, 3000).round(), np.arange(3000)])  # many share a place
+    points = np.column_stack([cloud(1, 3000).round(), np.arange(3000) + 0.5])  # shared places
     kept = read("a.npy", npy(points)).values
     shuffled = np.random.default_rng(0).permutation(points)
     assert np.array_equal(read("b.npy", npy(shuffled)).values, kept)
@@ -185,3 +185,43 @@ def test_real_meshes_load_with_the_area_that_trimesh_finds(real_data):
         if shape.triangles is not None:
             ours = trimesh.Trimesh(shape.points, shape.triangles).area
             assert ours == pytest.approx(trimesh.load_mesh(file, skip_materials=True).area), file
+
+
+@pytest.mark.parametrize(
+    ("header", "unused"),
+    [
+        ("id,pos_x,pos_y,pos_z", "id"),
+        ("point_id,x,y,z", "point_id"),
+        ("Nr,X_mm,Y_mm,Z_mm", "nr"),
+        ("id,east,north,up", "id"),
+        ("", "column 1"),
+    ],
+)
+def test_a_column_that_numbers_the_rows_is_neither_an_axis_nor_a_feature(header, unused):
+    numbered = read("a.csv", f"{header}\n" + lines((n, *p) for n, p in enumerate(POINTS)))
+    assert np.array_equal(numbered.values, read("b.csv", lines(POINTS)).values)
+    assert numbered.unused == (unused,)
+
+
+@pytest.mark.parametrize("name", ["label", "Class", "class_id", "target"])
+def test_the_answer_is_never_a_feature(name):
+    for label in (0, 1):
+        write(f"d/{label}/a.csv", lines([(*"xyz", name), *((*p, label) for p in cloud(label))]))
+    notes = dataset("sets", "d").notes
+    assert notes["features"] == "x, y, z, log size"
+    assert notes["columns dropped"].startswith(name.lower())
+
+
+def test_extra_columns_are_matched_by_place_only_without_names():
+    def headed(header):
+        return read("a.csv", f"{header}\n" + lines(cloud(0, 9, 6)))
+
+    normals, colours = headed("x,y,z,nx,ny,nz"), headed("x,y,z,red,green,blue")
+    reader = READER.fitted([normals])
+    for header in ("", "pos_x,pos_y,pos_z,normal_x,normal_y,normal_z"):
+        assert np.array_equal(reader.conform(headed(header)), reader.conform(normals))
+    with pytest.raises(ValueError, match=r"lacks .* nx, ny, nz"):
+        reader.conform(colours)
+    assert READER.fitted([normals, colours]).channels == []
+    with pytest.raises(ValueError, match="a_x and b_x could each be x"):
+        headed("a_x,a_y,a_z,b_x,b_y,b_z")

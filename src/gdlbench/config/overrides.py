@@ -1,12 +1,14 @@
 """`key=value` words: Hydra's grammar, but for text that users should not have to escape."""
 
 import itertools
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override as Parsed
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 from gdlbench.errors import InputError
@@ -16,7 +18,22 @@ TEXT_KEYS = frozenset(
     {"out", "protocol.path", "logger.project", "logger.entity"}
     | {f"data.{key}" for key in ("name", "path", "target", "smiles", "split", "group", "file")}
 )
+#: Lists of column names. Here `a,b` is one list, and only `[a],[b]` is a sweep.
+LIST_KEYS = frozenset({"data.features"})
 MAX_JOBS = 10_000
+
+
+def quoted_lists(text: str) -> str:
+    """`a,b (c)` or `[a,b (c)]` in Hydra's grammar. Text with its own quotes is in it already."""
+    if re.search(r"""(^|[\[,])\s*['"]""", text):
+        return text
+
+    def quoted(names: str) -> str:
+        literal = filter(None, map(str.strip, names.replace("${", "\\${").split(",")))
+        return f"[{','.join(QuotedString(name, Quote.single).with_quotes() for name in literal)}]"
+
+    bracketed = text.startswith("[") and text.endswith("]")
+    return ",".join(map(quoted, re.split(r"\]\s*,\s*\[", text[1:-1]) if bracketed else [text]))
 
 
 @dataclass(frozen=True)
@@ -36,8 +53,9 @@ class Override:
         return f"{'+' * self.adds}{self.key}={self.text}"
 
     def parsed(self) -> Parsed:
+        text = quoted_lists(self.text) if self.key in LIST_KEYS else self.text
         try:
-            return OverridesParser.create().parse_override(f"key={self.text}")
+            return OverridesParser.create().parse_override(f"key={text}")
         except HydraException:
             raise InputError(f"Cannot read the value in '{self}'.") from None
 

@@ -10,8 +10,9 @@ from pydantic import Field, field_validator
 from gdlbench.data.dataset import NO_TARGET, Dataset, Source, numbered
 from gdlbench.data.features import column_cells, feature_rows, with_features
 from gdlbench.data.folders import unpacked
-from gdlbench.data.inputs import PART_NAMES, is_table, list_inputs, require_path
+from gdlbench.data.inputs import is_table, list_inputs, require_path
 from gdlbench.data.labels import Target, read_targets
+from gdlbench.data.layout import PART_NAMES
 from gdlbench.data.reader import Entry, Inputs, Reader, Settings, reason
 from gdlbench.data.tables import key
 from gdlbench.errors import InputError
@@ -96,6 +97,8 @@ def sift(inputs: Inputs, columns: Columns) -> tuple[list[Usable], dict[str, str]
     groups: list[str | None] = [None] * len(entries)
     if columns.split:
         parts = list(column_cells(inputs, "data.split", columns.split))
+    elif inputs.doubt:
+        raise InputError(inputs.doubt + " Or set data.split." * bool(inputs.column))
     if columns.group:
         groups = [key(cell) for cell in column_cells(inputs, "data.group", columns.group)]
     known = targets_of(inputs, columns), parts, groups, feature_rows(inputs, columns.features)

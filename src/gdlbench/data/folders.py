@@ -11,6 +11,16 @@ from pathlib import Path
 from gdlbench.data import limits
 from gdlbench.errors import InputError
 
+#: What marks a folder as our own output: a run, a study, or a report's figures.
+#: A sweep holds only such folders.
+OUTPUTS = (
+    {"run.json", "splits.json"},
+    {"run.json", "config.yaml"},
+    {"study.json", "runs"},
+    {"study.json", "trials"},
+    {".written"},
+)
+
 
 def hidden(name: str) -> bool:
     clutter = ("__macosx", "thumbs.db", "desktop.ini")
@@ -25,7 +35,7 @@ def visible_files(root: Path) -> list[Path]:
     for folder, folders, names in os.walk(root, followlinks=True):
         here = Path(folder)
         looped = here.is_symlink() and here.resolve() in map(Path.resolve, here.parents)
-        if looped or {"run.json", "splits.json"} <= set(names):  # a run's tables are not data
+        if looped or any(map({*folders, *names}.issuperset, OUTPUTS)):
             folders.clear()
             continue
         folders[:] = sorted(name for name in folders if not hidden(name))

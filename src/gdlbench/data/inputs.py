@@ -1,6 +1,5 @@
 """From a path to the inputs that it holds: a file, a folder, a collection or a table."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,19 +8,11 @@ from pathlib import Path
 
 from gdlbench.data import tables
 from gdlbench.data.folders import visible_files
+from gdlbench.data.layout import layout_of
 from gdlbench.data.listings import NoSamples, read_file, table_inputs
 from gdlbench.data.reader import Entry, Inputs, Reader, reason, refused
 from gdlbench.errors import InputError
 
-PART_NAMES = {
-    "train": "train",
-    "training": "train",
-    "val": "validation",
-    "valid": "validation",
-    "validation": "validation",
-    "test": "test",
-    "testing": "test",
-}
 SPREADSHEETS = (".xlsx", ".xls", ".ods")
 
 
@@ -81,20 +72,14 @@ def folder_inputs(reader: Reader, root: Path) -> Inputs:
         others = f" It has {counted(ignored)}." if ignored else ""
         table = " To read a table, give its own path." if ignored.keys() & tables.SUFFIXES else ""
         raise InputError(f"{root} holds no {' '.join(reader.suffixes)} files.{others}{table}")
-    # Folders that all samples share say nothing about any of them.
-    homes = {file.parent for file in found if file.parent.name}
-    shared = len(Path(os.path.commonpath(homes or ["."])).parts)
-    places = {file: place(file.parts[shared:-1]) for file in found}
-    if any(label for label, _ in places.values()) and not any(map(all, places.values())):
-        # Beside other classes, and with none inside it, a folder named "test" is a class.
-        places = {file: ("".join(file.parts[shared:-1][:1]) or None, None) for file in found}
+    labels, parts, doubt = layout_of([file.parent.parts for file in found])
     entries = [
-        replace(entry, label=places[file][0], part=places[file][1])
-        for file, inside in found.items()
+        replace(entry, label=label, part=part)
+        for inside, label, part in zip(found.values(), labels, parts, strict=True)
         for entry in inside
     ]
     notes = {"files ignored": counted(ignored)} if ignored else {}
-    return Inputs(entries, classes=True, notes=notes)
+    return Inputs(entries, classes=True, doubt=doubt, notes=notes)
 
 
 def file_entries(reader: Reader, file: Path, name: str) -> list[Entry]:
@@ -108,13 +93,6 @@ def file_entries(reader: Reader, file: Path, name: str) -> list[Entry]:
         return [Entry(name, refused(reason(error)))]
     readable = file.suffix.lower() in reader.suffixes
     return [Entry(name, partial(read_file, reader, file))] if readable else []
-
-
-def place(folders: Sequence[str]) -> tuple[str | None, str | None]:
-    """The class and the part that a file's folders give it."""
-    labels = [name for name in folders if name.lower() not in PART_NAMES]
-    parts = [PART_NAMES[name.lower()] for name in folders if name not in labels]
-    return next(iter(labels), None), next(iter(parts), None)
 
 
 def counted(counts: Counter[str]) -> str:

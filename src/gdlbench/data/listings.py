@@ -1,17 +1,26 @@
 """A table whose rows each hold a sample, or name its file."""
 
 import glob
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from gdlbench.data.layout import layout_of
 from gdlbench.data.limits import check_size
+from gdlbench.data.numbers import is_number
 from gdlbench.data.reader import Entry, Inputs, Reader, reason, refused
-from gdlbench.data.tables import HEAD, distinct, find_column, key, read_table
+from gdlbench.data.tables import HEAD, Row, distinct, find_column, key, read_table
 from gdlbench.errors import InputError
 
 FILE_COLUMNS = ("file", "filename", "path")
+COLUMN_NAME = re.compile(
+    r".*smiles.*|(structure|molecule|mol|compound|graph|image|img|scan|shape|cloud|mesh|sample"
+    r"|input|file|name|id|label|class|target)s?([ _]?(name|path|file|id))?"
+)
 
 
 class NoSamples(InputError):
@@ -86,9 +95,11 @@ def table_inputs(
     except (ValueError, OSError) as error:
         raise InputError(f"Cannot read {path}: {reason(error)}.") from None
     (_, first), *rows = table.rows
-    if not table.headed and not others and lacks_header(reader, table.rows):
-        width = max(len(cells) for _, cells in table.rows)
-        first, rows = ["input", *(f"column {n}" for n in range(2, width + 1))], table.rows
+    if not table.headed and not others and (places := bare_samples(reader, table.rows)):
+        rows = table.above + table.rows
+        width = max(len(cells) for _, cells in rows)
+        first = ["input", *(f"column {n}" for n in range(2, width + 1))]
+        column = column or (first[places[0]] if len(places) == 1 else None)
     header = distinct(first)
     rows = [row for row in rows if row[1] != first]  # joined files repeat their header
     if not rows:
@@ -103,7 +114,8 @@ def table_inputs(
         column = sample_column(reader, path, free, likely)
     listed = not reader.notation or mostly(partial(names_file, reader), columns[column])
 
-    entries, files = [], []
+    entries: list[Entry] = []
+    files: dict[int, Path] = {}
     for (line, _), cells, cell in zip(rows, padded, columns[column], strict=True):
         load: Callable[[], Any]
         if any(cells[len(header) :]):
@@ -111,20 +123,36 @@ def table_inputs(
         elif not cell:
             load = refused(f"its {column} is empty")
         elif listed:
-            files.append(locate(path.parent, cell))
-            load = partial(read_file, reader, files[-1])
+            files[len(entries)] = file = locate(path.parent, cell)
+            load = partial(read_file, reader, file)
         else:
             load = partial(reader.parse, cell)
         name = f"line {line} ({cell})" if listed and cell else f"line {line}"
         entries.append(Entry(name, load, dict(zip(header, cells, strict=False))))
-    return Inputs(entries, column=column, files=files, decimal_comma=table.delimiter == ";")
+    _, parts, doubt = layout_of([file.parent.parts for file in files.values()])
+    for place, part in zip(files, parts, strict=True):
+        entries[place] = replace(entries[place], part=part)
+    comma = table.delimiter == ";"
+    return Inputs(entries, column=column, files=[*files.values()], decimal_comma=comma, doubt=doubt)
 
 
-def lacks_header(reader: Reader, rows: Sequence[tuple[int, list[str]]]) -> bool:
-    """Whether the first row has a sample in a column of samples, and so is no header."""
+def bare_samples(reader: Reader, rows: Sequence[Row]) -> list[int]:
+    """The places of the columns of samples, unless the first row is a header.
+
+    It is one only on evidence: a bad first sample must keep its row.
+    """
     holds = partial(holds_sample, reader)
-    return any(
-        holds(cell) and mostly(holds, [cells[place] for _, cells in rows if place < len(cells)])
-        for place, cell in enumerate(rows[0][1])
-        if cell
-    )
+    columns = list(zip_longest(*(cells for _, cells in rows[:HEAD]), fillvalue=""))
+    places = [
+        n for n, cells in enumerate(columns) if mostly(holds, cells) or mostly(holds, cells[1:])
+    ]
+    if any(columns[place][0] and holds(columns[place][0]) for place in places):
+        return places
+    return [] if any(is_heading(top, below) for top, *below in columns) else places
+
+
+def is_heading(top: str, below: Sequence[str]) -> bool:
+    """A usual name for a column, or a word above numbers."""
+    if not top or top in below or is_number(top):
+        return False
+    return bool(COLUMN_NAME.fullmatch(key(top))) or mostly(is_number, below)

@@ -26,6 +26,10 @@ def readings(cell: str) -> tuple[float | None, float | None]:
     return point, comma
 
 
+def is_number(cell: str) -> bool:
+    return readings(cell) != (None, None)
+
+
 def parse_numbers(cells: Sequence[str], decimal_comma: bool = False) -> list[float | None]:
     """Each cell's number, if it is one. The column as a whole decides what 1,234 means.
 
@@ -40,12 +44,14 @@ def parse_numbers(cells: Sequence[str], decimal_comma: bool = False) -> list[flo
             number = comma if point is None else point
         elif points != commas:
             number = point if points else comma
-        elif "," not in cell or (decimal_comma and not points):
-            number = comma if "," in cell else point
+        elif "," in cell and decimal_comma and not points:
+            number = comma
+        elif "," not in cell and not decimal_comma:
+            number = point
         else:
             raise ValueError(
                 f"'{cell}' could be {point:g} or {comma:g}. Write the numbers with a decimal "
-                "point and no thousands separator"
+                "point and no thousands separator" + ", and commas between cells" * decimal_comma
             )
         numbers.append(number if number is not None and abs(number) < LARGEST else None)
     return numbers

@@ -40,6 +40,8 @@ class Inputs:
     #: The files that a table lists.
     files: list[Path] = field(default_factory=list)
     decimal_comma: bool = False
+    #: Why the entries' parts cannot be relied on. It stops training, but not `predict`.
+    doubt: str | None = None
     notes: dict[str, str] = field(default_factory=dict)
 
 

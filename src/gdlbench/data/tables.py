@@ -78,6 +78,8 @@ class Table:
     delimiter: str
     #: Whether the first row has one of the names that were looked for.
     headed: bool
+    #: The rows above these: a title or, in a list without a header, its first inputs.
+    above: list[Row]
 
 
 def usual_width(rows: list[Row]) -> tuple[int, int]:
@@ -117,7 +119,7 @@ def read_table(path: Path, names: Iterable[str]) -> Table:
         body.pop()
     if len(body[0][1]) > 1:  # with one column, an empty row is an empty cell, and keeps its place
         body = [row for row in body if any(row[1])]
-    return Table(body, delimiter, bool(named))
+    return Table(body, delimiter, bool(named), [row for row in rows if row[0] < first])
 
 
 def distinct(header: list[str]) -> list[str]:

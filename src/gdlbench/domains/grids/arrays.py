@@ -6,7 +6,7 @@ import re
 import struct
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from gdlbench.data.folders import check_archive
-from gdlbench.data.inputs import PART_NAMES
+from gdlbench.data.layout import PART_NAMES
 from gdlbench.data.limits import FILE_BYTES, at_most
 from gdlbench.data.reader import Entry
 
@@ -72,8 +72,25 @@ def as_text(values: np.ndarray) -> list[Any]:
     return values.ravel().astype(str).tolist()
 
 
-def npz_entries(path: Path, prepare: Prepare) -> list[Entry]:
-    """For each part, if the names have one (x_train, test_images): a stack and its columns."""
+def is_one_image(name: str, array: np.ndarray, trained: Sequence[int]) -> bool:
+    """Whether an array without labels is [height, width, channels], and not a grey stack."""
+    if array.ndim != 3 or (trained and trained[1] <= 4):
+        return False
+    if array.shape[2] <= 4:
+        return True
+    if trained and len(array) == trained[2] > 1:
+        raise ValueError(
+            f"{name} could be one image or {len(array)} grey ones. "
+            "Save it as [count, height, width, channels]"
+        )
+    return False
+
+
+def npz_entries(path: Path, prepare: Prepare, trained: Sequence[int] = ()) -> list[Entry]:
+    """For each part, if the names have one (x_train, test_images): a stack and its columns.
+
+    `trained` is the height, width and channels of a run's images, if there is a run.
+    """
     with zipfile.ZipFile(path) as archive:
         check_archive(archive, path.stat().st_size)
     parts: dict[str | None, dict[str, tuple[str, np.ndarray]]] = defaultdict(dict)
@@ -96,7 +113,10 @@ def npz_entries(path: Path, prepare: Prepare) -> list[Entry]:
             }
             chosen = [bare for bare in columns if bare in LABEL_NAMES or len(columns) == 1]
             labels = columns[chosen[0]] if len(chosen) == 1 else None
-            entries += stack_entries(name, images, labels, part, prepare, columns)
+            single = not columns and is_one_image(name, images, trained)
+            entries += stack_entries(
+                name, images[None] if single else images, labels, part, prepare, columns
+            )
     if not entries:
         raise ValueError("it has no array of images, [count, height, width] with any channels last")
     return entries

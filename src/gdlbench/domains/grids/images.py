@@ -18,8 +18,11 @@ FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
-def read_image(path: Path, side: int) -> tuple[np.ndarray, tuple[int, int]]:
-    """The image, shrunk to `side` or less, and its height and width in the file."""
+def read_image(path: Path, side: int) -> tuple[np.ndarray, tuple[int, int] | None]:
+    """The image, shrunk to `side` or less, and its height and width in the file.
+
+    A file of floats does not say what white is. It is returned whole, without a size.
+    """
     with warnings.catch_warnings(action="ignore"), open_image(path) as file:
         width, height = file.size
         at_most(width * height, MAX_PIXELS, "pixels")
@@ -28,8 +31,10 @@ def read_image(path: Path, side: int) -> tuple[np.ndarray, tuple[int, int]]:
         file.draft(None, (4 * side, 4 * side))  # a photograph need not be decoded in full
         image = ImageOps.exif_transpose(file)
         turned = image.size != file.size
-    if image.mode.startswith("I") or image.mode == "F":
-        pixels = np.asarray(image, np.float32)[..., None] / (1 if image.mode == "F" else 65535)
+    if image.mode == "F":
+        return np.asarray(image)[..., None], None
+    if image.mode.startswith("I"):
+        pixels = np.asarray(image, np.float32)[..., None] / 65535
     else:
         if image.has_transparency_data:
             paper = Image.new("RGBA", image.size, "white")

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from gdlbench.data.reader import Findings, Inputs, Reader, spread_of
 from gdlbench.domains.grids import arrays, images
+from gdlbench.domains.grids.brightness import BYTE, Span, white_of
 from gdlbench.domains.grids.signal import Images
 
 AUTO_SIDE = 64
@@ -22,6 +23,8 @@ class Picture(NamedTuple):
     pixels: np.ndarray
     #: Its height and width before it was shrunk.
     original: tuple[int, ...]
+    #: The values of an array. None for an image file, whose format says what white is.
+    span: Span | None = None
 
 
 class ImageReader(Reader):
@@ -31,8 +34,13 @@ class ImageReader(Reader):
     size: Annotated[int, Field(ge=STEP, le=4096, multiple_of=STEP)] | Literal["auto"] = "auto"
     #: Black pixels added on each side.
     margin: Annotated[int, Field(ge=0, le=4096)] = 0
-    #: The value of white in an array that is not of bytes.
+    #: The value of white in an array.
     white: Annotated[float, Field(gt=0)] | None = None
+    #: The span of the training images, and the lowest peak of one that was not blank.
+    low: float = 0
+    peak: float = 0
+    whole: bool = False
+    dimmest: float = 0
     #: Height, width and channels, without the margin.
     shape: list[int] = Field(default_factory=list)
 
@@ -41,15 +49,19 @@ class ImageReader(Reader):
         return AUTO_SIDE if self.size == "auto" else self.size
 
     def read(self, path: Path) -> Picture:
-        return Picture(*images.read_image(path, self.side))
+        pixels, original = images.read_image(path, self.side)
+        return Picture(pixels, original) if original else self.from_array(pixels)
 
     def from_array(self, image: np.ndarray) -> Picture:
-        pixels = image if image.dtype == np.uint8 else image.astype(np.float32)
-        return Picture(images.shrunk(pixels, self.side), image.shape[:2])
+        span = Span.of(image)
+        # A mask of 0 and 1 would lose its edges to rounding, if it were scaled as bytes.
+        kind = np.uint8 if span.fits_bytes and span.peak != 1 else np.float32
+        pixels = images.shrunk(image.astype(kind, copy=False), self.side)
+        return Picture(pixels, image.shape[:2], span)
 
     def collection(self, path: Path) -> Inputs | None:
         if path.suffix.lower() == ".npz":
-            return Inputs(arrays.npz_entries(path, self.from_array))
+            return Inputs(arrays.npz_entries(path, self.from_array, self.shape))
         if arrays.IDX_IMAGES.fullmatch(path.name):
             return Inputs(arrays.idx_entries(path, self.from_array), classes=True)
         stacks = path.glob("[!.]*-images*") if path.is_dir() else ()
@@ -68,15 +80,27 @@ class ImageReader(Reader):
         sides = median(heights), median(widths)
         factor = 1 if self.size == "auto" else self.size / max(sides)
         shape = [STEP * -(-max(1, round(side * factor)) // STEP) for side in sides]
-        peak = max((s.pixels.max() for s in samples if s.pixels.dtype != np.uint8), default=0)
-        white = self.white or (255.0 if 1 < peak <= 255 else 1.0)
-        return self.model_copy(update={"shape": [*shape, max(depths)], "white": white})
+        spans = [sample.span for sample in samples if sample.span] or [Span(0, BYTE, True)]
+        lows, peaks, whole = zip(*spans, strict=True)
+        learnt = {
+            "shape": [*shape, max(depths)],
+            "white": self.white or (BYTE if 1 < max(peaks) <= BYTE else 1.0),
+            **Span(min(lows), max(peaks), all(whole))._asdict(),
+            "dimmest": min(filter(None, peaks), default=0.0),
+        }
+        return self.model_copy(update=learnt)
 
     def conform(self, sample: Picture) -> np.ndarray:
         height, width, channels = self.shape
-        image = images.framed(images.with_channels(sample.pixels, channels), height, width)
-        if image.dtype != np.uint8:
-            image = image / np.float32(self.white)
+        image, white = sample.pixels, BYTE if sample.pixels.dtype == np.uint8 else 1.0
+        if sample.span:
+            training = Span(self.low, self.peak, self.whole)
+            white = white_of(sample.span, training, self.dimmest, self.white or BYTE)
+        elif self.peak > (self.white or BYTE):
+            raise ValueError(f"it is an image file, but training had values to {self.peak:g}")
+        if image.dtype != np.uint8 or white != BYTE:
+            image = image / np.float32(white)
+        image = images.framed(images.with_channels(image, channels), height, width)
         return np.pad(image, [(self.margin, self.margin)] * 2 + [(0, 0)]) if self.margin else image
 
     def pack(self, conformed: Sequence[np.ndarray]) -> Images:

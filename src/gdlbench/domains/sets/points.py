@@ -10,6 +10,7 @@ import numpy as np
 
 from gdlbench.data.limits import FILE_BYTES, at_most
 from gdlbench.data.tables import DELIMITERS, Row, head, key, read_text, split_rows
+from gdlbench.domains.sets.columns import axis_names, is_feature
 from gdlbench.domains.sets.shape import MAX_POINTS, Shape, from_array, from_columns
 
 SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
@@ -93,6 +94,10 @@ def names_of(cells: list[str]) -> list[str]:
     return names[1:] if cells[0] in ("#", "//") else names
 
 
+def is_header(names: list[str], width: int) -> bool:
+    return len(set(names)) == len(names) == width and not any(map(is_number, filter(None, names)))
+
+
 def is_comment(cells: list[str]) -> bool:
     return cells[0].startswith(("#", "//")) and not SPREADSHEET_ERROR.fullmatch(cells[0])
 
@@ -128,7 +133,7 @@ def read_columns(path: Path) -> Shape:
     start = first_point(rows)
     width, body = len(rows[start][1]), [cells for _, cells in rows[start:] if not is_comment(cells)]
     above = [names_of(cells) for _, cells in rows[:start]]
-    names = next((row for row in above if {"x", "y"} <= set(row)), None)
+    names = next((row for row in above if axis_names(row)), None)
     if names and any(names[width:] + body[0][len(names) :]):
         raise ValueError(f"line {rows[start][0]}: {width} cells, but {len(names)} in the header")
     index = bool(above) and len(above[-1]) == width and not above[-1][0]  # as pandas writes it
@@ -141,7 +146,9 @@ def read_columns(path: Path) -> Shape:
     count = "".join(rows[0][1]) if start and sum(map(bool, rows[0][1])) == 1 else ""
     if count.isdecimal() and int(count) > len(table):
         raise ValueError(f"it is cut short of {int(count):,} points")
-    if not names:
+    if not names and not (above and is_header(above[-1], width)):
         return from_array(table)
-    flat = {} if "z" in names else {"z": np.zeros(len(table))}
-    return from_columns(flat | {names[place]: table[:, n] for n, place in enumerate(places)})
+    columns = {(names or above[-1])[place]: table[:, n] for n, place in enumerate(places)}
+    if names:
+        return from_columns(columns)
+    return from_columns(columns, [name for name in columns if is_feature(name, columns[name])][:3])

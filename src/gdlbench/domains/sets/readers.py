@@ -12,11 +12,12 @@ from gdlbench.config.schema import Count
 from gdlbench.data.limits import at_most
 from gdlbench.data.numbers import LARGEST
 from gdlbench.data.reader import Findings, Reader, spread_of
+from gdlbench.domains.sets.columns import AXES, are_named
 from gdlbench.domains.sets.meshes import read_obj, read_off, read_stl
 from gdlbench.domains.sets.packing import Scale, normalised, pack, thinned
 from gdlbench.domains.sets.ply import read_ply
 from gdlbench.domains.sets.points import read_columns, read_npy, read_pcd
-from gdlbench.domains.sets.shape import AXES, MAX_POINTS, Shape, sample_surface
+from gdlbench.domains.sets.shape import MAX_POINTS, Shape, sample_surface
 from gdlbench.domains.sets.signal import Clouds
 
 FORMATS: dict[str, Callable[[Path], Shape]] = {
@@ -42,6 +43,7 @@ class Cloud:
     count: int | None = None
     #: How many of those were not finite.
     dropped: int = 0
+    unused: tuple[str, ...] = ()
 
 
 class CloudReader(Reader):
@@ -70,20 +72,23 @@ class CloudReader(Reader):
             raise ValueError("it has no finite points")
         values, size = normalised(thinned(points[finite], pool), self.scale)
         extras = shape.extras if self.extras else ()
-        return Cloud(values, size, extras, len(points), int((~finite).sum()))
+        return Cloud(values, size, extras, len(points), int((~finite).sum()), shape.unused)
 
     def fitted(self, samples: Sequence[Cloud]) -> Self:
-        channels = list(samples[0].extras)
-        if any(len(cloud.extras) != len(channels) for cloud in samples):
+        named = [cloud.extras for cloud in samples if are_named(cloud.extras)]
+        channels = list(named[0] if named else samples[0].extras)
+        counts = {len(cloud.extras) for cloud in samples}
+        if len(counts) > 1 or len(set(map(frozenset, named))) > 1:
             channels = [name for name in channels if all(name in c.extras for c in samples)]
         stored = max(len(cloud.values) for cloud in samples)
         return self.model_copy(update={"channels": channels, "stored": stored})
 
     def conform(self, sample: Cloud) -> np.ndarray:
-        """Extra columns are matched by name, or else by place."""
+        """Extra columns are matched by name. Only where names are lacking, by place."""
+        named = are_named(self.channels) and are_named(sample.extras)
         if set(self.channels) <= set(sample.extras):
             kept = [0, 1, 2, *(3 + sample.extras.index(name) for name in self.channels)]
-        elif len(self.channels) == len(sample.extras):
+        elif len(self.channels) == len(sample.extras) and not named:
             kept = list(range(3 + len(self.channels)))
         else:
             raise ValueError(f"it lacks what the training clouds had: {', '.join(self.channels)}")
@@ -108,4 +113,6 @@ class CloudReader(Reader):
             notes["NaN points dropped"] = f"{sum(dropped):,}, from {len(dropped):,} files"
         if any(len(cloud.extras) > len(self.channels) for cloud in samples):
             notes["not used"] = "extra columns that only some files have"
+        if unused := dict.fromkeys(name for cloud in samples for name in cloud.unused):
+            notes["columns dropped"] = f"{', '.join(unused)} (row numbers or labels)"
         return Findings(list(range(3, len(channels))), notes=notes)

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 
 from gdlbench.data.hashing import hash_rows, mix
+from gdlbench.domains.sets.columns import axis_names, is_feature, numbers_rows, usual_names
 
 MAX_POINTS = 50_000_000
-AXES = ["x", "y", "z"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,21 +21,32 @@ class Shape:
     extras: tuple[str, ...] = ()
     #: [triangles, 3] for a mesh.
     triangles: np.ndarray | None = None
+    #: The columns that number the rows or hold the answer, and so were left out.
+    unused: tuple[str, ...] = ()
 
 
-def from_columns(columns: dict[str, np.ndarray]) -> Shape:
-    """A cloud from named columns. One that only numbers the rows is left out."""
-    if not set(AXES) <= columns.keys():
+def from_columns(columns: dict[str, np.ndarray], axes: Sequence[str] = ()) -> Shape:
+    """A cloud from named columns. Points in a plane get z = 0."""
+    axes = axes or axis_names(columns)
+    if len(axes) < 2:
         raise ValueError(f"it needs x, y and z, but has {', '.join(columns) or 'nothing'}")
-    extras = [name for name in columns if name not in (*AXES, "", "id", "index")]
-    return Shape(np.column_stack([columns[n] for n in AXES + extras]).astype(float), tuple(extras))
+    others = [name for name in columns if name not in axes]
+    extras = [name for name in others if is_feature(name, columns[name])]
+    flat = [np.zeros(len(columns[axes[0]]))] * (3 - len(axes))
+    points = np.column_stack([*(columns[n] for n in axes), *flat, *(columns[n] for n in extras)])
+    unused = tuple(name for name in others if name and name not in extras)
+    return Shape(points.astype(float), tuple(usual_names(extras)), unused=unused)
 
 
 def from_array(array: np.ndarray) -> Shape:
-    """A cloud from unnamed columns, the coordinates first. Points in a plane get z = 0."""
+    """A cloud from unnamed columns: the coordinates first, but for any that number the rows."""
+    spare = max(0, array.shape[1] - 3)
+    counters = [n for n, column in enumerate(array.T) if spare and numbers_rows(column)][:spare]
+    array = np.delete(array, counters, 1).astype(float)
     width = array.shape[1]
     extras = tuple(f"column {number} of {width}" for number in range(4, width + 1))
-    return Shape(np.pad(array.astype(float), ((0, 0), (0, max(0, 3 - width)))), extras)
+    unused = tuple(f"column {place + 1}" for place in counters)
+    return Shape(np.pad(array, ((0, 0), (0, max(0, 3 - width)))), extras, unused=unused)
 
 
 def from_faces(vertices: np.ndarray, faces: Iterable[np.ndarray]) -> Shape:
