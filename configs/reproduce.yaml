@@ -31,12 +31,12 @@ budgets:
   poster:
     label: The poster's architectures and recipes.
     repeats: 6
-    minutes: {sets: 20, graphs: 1, grids: 6}
+    minutes: {sets: 22, graphs: 1, grids: 6}
     overrides: {sets: [], graphs: [], grids: []}
   quick:
     label: The poster's architectures with short recipes. This is not the poster's recipe.
     repeats: 2
-    minutes: {sets: 1.5, graphs: 0.5, grids: 1}
+    minutes: {sets: 1.2, graphs: 0.3, grids: 1}
     overrides:
       sets: [data.points=256, data.pool=1024, trainer.max_epochs=6]
       graphs: [trainer.max_epochs=40]
@@ -46,6 +46,6 @@ budgets:
     repeats: 1
     minutes: {sets: 0.7, graphs: 0.5, grids: 0.3}
     overrides:
-      sets: [data=shapes, data.points=128, data.pool=512, trainer.max_epochs=12]
+      sets: [data=shapes, protocol=holdout, data.points=128, data.pool=512, trainer.max_epochs=24]
       graphs: [data=motifs, trainer.max_epochs=20]
       grids: [data=digits, protocol=holdout, trainer.max_epochs=20]

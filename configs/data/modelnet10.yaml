@@ -11,4 +11,4 @@ data:
     - https://3dvision.princeton.edu/projects/2014/3DShapeNets
     - http://3dvision.princeton.edu/projects/2014/3DShapeNets
 trainer:
-  max_epochs: 60
+  max_epochs: 30 # 60 scored no better on validation data

@@ -51,6 +51,11 @@ def test_a_short_budget_says_that_it_is_not_the_posters(budget):
     assert "not the poster's recipe" in plan.label
 
 
+def test_offline_data_is_split_once_as_the_posters_is():
+    configs = Reproduction.parse(["budget=offline"], None).configs().values()
+    assert {config.protocol.name for config in configs} == {"holdout"}
+
+
 def test_it_reports_and_resumes_without_training_again(cli):
     done = cli("reproduce", *GRAPHS, "out=poster")
     assert done.status == 0, done.err

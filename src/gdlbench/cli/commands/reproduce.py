@@ -63,7 +63,7 @@ def print_findings(folder: Path, found: dict[str, Any]) -> None:
             "parameters",
             "test accuracy (95% interval)",
             "the poster's",
-            "accuracy when moved",
+            "first fit, moved",
         )
     ]
     for experiment in found["experiments"]:
