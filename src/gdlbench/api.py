@@ -19,7 +19,7 @@ def train(*overrides: str, config_dir: Path | str | None = None) -> RunFolder:
     if config.trainer.workers == "auto":
         # Workers would import the caller's script again, and forking a notebook is not safe.
         config = config.updated(trainer={"workers": 1})
-    label = Path(config.data.title).stem, config.model.name
+    label = config.data.stem, config.model.name
     folder = Path(config.out).expanduser().absolute() if config.out else new_folder(*label)
     try:
         (job,) = make_jobs({"-".join(label): config}, [folder])

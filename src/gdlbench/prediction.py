@@ -1,7 +1,5 @@
 """Scoring new inputs with a trained run, from its folder alone."""
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +18,7 @@ from gdlbench.data.inputs import list_inputs, require_path
 from gdlbench.data.reader import Entry, Inputs, Reader, reason
 from gdlbench.errors import InputError
 from gdlbench.evaluation.metrics import outputs_of
-from gdlbench.text import spreadsheet_safe
+from gdlbench.text import csv_text
 from gdlbench.training.loading import load_network, run_domain
 from gdlbench.training.run_folder import RunFolder
 
@@ -100,14 +98,10 @@ class Predictions:
     failures: list[str]
 
     def csv(self) -> str:
-        def text(cell: Any) -> str:
-            return f"{cell:.7g}" if isinstance(cell, float) else spreadsheet_safe(cell or "")
-
-        file = io.StringIO()
-        csv.writer(file, lineterminator="\n").writerows(
-            map(text, row) for row in [self.header, *self.rows]
+        return csv_text(
+            [f"{cell:.7g}" if isinstance(cell, float) else cell for cell in row]
+            for row in [self.header, *self.rows]
         )
-        return file.getvalue()
 
 
 def answers(model: Ensemble, prepared: Sequence[Any]) -> list[list[Any] | str]:

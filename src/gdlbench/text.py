@@ -1,8 +1,10 @@
 """Users' text stays text."""
 
+import csv
+import io
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gdlbench.data.numbers import is_number
@@ -19,6 +21,15 @@ def spreadsheet_safe(cell: str) -> str:
     except ValueError:
         return f"'{cell}"
     return cell
+
+
+def csv_text(rows: Iterable[Iterable[object]], newline: str = "\n") -> str:
+    """Rows as CSV in which no text can run as a formula. None is an empty cell."""
+    file = io.StringIO()
+    csv.writer(file, lineterminator=newline).writerows(
+        [spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return file.getvalue()
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

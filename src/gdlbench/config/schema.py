@@ -67,6 +67,11 @@ class DataConfig(OpenSection):
     def title(self) -> str:
         return str(self.options.get("name") or Path(self.options.get("path") or self.target_).name)
 
+    @property
+    def stem(self) -> str:
+        """The title without a file's suffix, for naming folders."""
+        return Path(self.title).stem
+
 
 class ModelConfig(OpenSection):
     name: str

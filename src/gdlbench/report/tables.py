@@ -1,13 +1,11 @@
 """A table, and its text as CSV, Markdown and LaTeX. In each, users' text stays text."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gdlbench.cli.summary import score_text
-from gdlbench.text import spreadsheet_safe
+from gdlbench.text import csv_text
 
 LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
@@ -98,9 +96,7 @@ class Table:
             return cell.text if cell.value is None or cell.says_more else f"{cell.value:.10g}"
 
         rows = [self.header, *(map(plain, row) for row in self.rows), *self.footer]
-        text = io.StringIO()
-        csv.writer(text).writerows(map(spreadsheet_safe, row) for row in rows)
-        return text.getvalue()
+        return csv_text(rows, newline="\r\n")
 
     def markdown(self) -> str:
         lines = [" | ".join(map(markdown_text, row)) for row in self.texts]

@@ -1,7 +1,5 @@
 """A search in each fold, a fair score from the folds' own winners, and one config to train."""
 
-import csv
-import io
 import math
 import shutil
 from collections.abc import Mapping, Sequence
@@ -20,7 +18,7 @@ from gdlbench.studies.experiment import write_experiment
 from gdlbench.studies.search import ROUND, RUNGS, Attempt, FoldSearch
 from gdlbench.studies.space import Search
 from gdlbench.studies.study import Displays, Study, digest, require_validation
-from gdlbench.text import spreadsheet_safe
+from gdlbench.text import csv_text
 from gdlbench.training.fit import Fit
 from gdlbench.training.job import Job, refuse
 from gdlbench.training.plan import Plan, Planner
@@ -136,14 +134,12 @@ def validation_score(attempt: Attempt) -> float | None:
 
 
 def write_trials(path: Path, search: Search, folds: Mapping[int, FoldSearch]) -> None:
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerow(["fold", "trial", "state", "validation", *map(spreadsheet_safe, search.space)])
+    rows: list[list[object]] = [["fold", "trial", "state", "validation", *search.space]]
     for fold, found in folds.items():
         for attempt in found.attempts:
-            cells = [spreadsheet_safe(str(value)) for value in attempt.values.values()]
             number, score = attempt.trial.number, validation_score(attempt)
-            writer.writerow([fold, number, attempt.state, score, *cells])
-    write_text(path, text.getvalue())
+            rows.append([fold, number, attempt.state, score, *map(str, attempt.values.values())])
+    write_text(path, csv_text(rows))
 
 
 def findings(

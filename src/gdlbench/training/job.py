@@ -1,7 +1,5 @@
 """A job is a plan at work in its run folder."""
 
-import csv
-import io
 import shutil
 import time
 from collections.abc import Iterator
@@ -17,7 +15,7 @@ from gdlbench.data.dataset import Dataset
 from gdlbench.errors import InputError
 from gdlbench.evaluation.statistics import Scores
 from gdlbench.storage import read_json, remove_partial, write_json, write_text
-from gdlbench.text import spreadsheet_safe
+from gdlbench.text import csv_text
 from gdlbench.training.fit import Fit
 from gdlbench.training.hardware import environment, require_gpus, settle_trainer
 from gdlbench.training.plan import Plan
@@ -98,12 +96,8 @@ def sample_table(dataset: Dataset) -> str:
     targets = [
         dataset.labels[t] if dataset.labels else f"{t:.7g}" for t in dataset.targets.tolist()
     ]
-    rows = enumerate(zip(dataset.names or [], targets, strict=True))
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [("sample", "input", "target"), *((n, *map(spreadsheet_safe, row)) for n, row in rows)]
-    )
-    return text.getvalue()
+    rows = zip(range(len(dataset)), dataset.names or [], targets, strict=True)
+    return csv_text([("sample", "input", "target"), *rows])
 
 
 class Job:

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import Any
 
 from gdlbench import IMPORTED_AT
@@ -23,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     request = Request.parse(arguments.overrides, arguments.config_dir)
     config = request.config(request.named[0])
-    label = "compare", Path(config.data.title).stem
+    label = "compare", config.data.stem
     with output_folder(arguments.words, config.out, *label) as folder:
         from gdlbench.studies.compare import compare
 

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 import yaml
 
@@ -35,7 +34,7 @@ def run(arguments: Namespace) -> None:
 
 
 def run_one(arguments: Namespace, config: Config) -> None:
-    label = Path(config.data.title).stem, config.model.name
+    label = config.data.stem, config.model.name
     with output_folder(arguments.words, config.out, *label) as folder:
         runner = run_jobs({"-".join(label): config}, [folder])
     raise_failures(runner)

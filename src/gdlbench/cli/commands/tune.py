@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     search = Search.parse(arguments.overrides, arguments.config_dir)
     config, *_ = search.probes().values()
-    label = "tune", Path(config.data.title).stem, config.model.name
+    label = "tune", config.data.stem, config.model.name
     with output_folder(arguments.words, config.out, *label) as folder:
         from gdlbench.studies.tune import tune
 
