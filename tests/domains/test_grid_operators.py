@@ -9,8 +9,8 @@ from gdlbench.blueprint import Space
 from gdlbench.domains.grids.blur import Blur
 from gdlbench.domains.grids.coarsening import Polyphase
 from gdlbench.domains.grids.groups import Mirror, QuarterTurn, Shift, ZeroShift
-from gdlbench.domains.grids.layers import wrapped
 from gdlbench.domains.grids.signal import Images
+from gdlbench.domains.grids.torus import convolved
 from gdlbench.errors import InputError
 
 
@@ -28,9 +28,27 @@ def x():
     return torch.randn(2, 4, 6, 3, dtype=torch.float64, requires_grad=True)
 
 
-@pytest.mark.parametrize("margin", [1, 2, 4])
-def test_wrapping_is_circular_padding(x, margin):
-    agree(wrapped(x, margin), F.pad(x.permute(0, 3, 1, 2), [margin] * 4, "circular"), x)
+@pytest.mark.parametrize("padding", ["circular", "constant"])
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("margin", [0, 1, 2, 3, 4])
+def test_a_convolution_is_that_of_the_padded_image(x, margin, stride, padding):
+    kernel = 2 * margin + stride
+    filters = torch.randn(5, 3, kernel, kernel, dtype=x.dtype, requires_grad=True)
+    bias = torch.randn(5, dtype=x.dtype, requires_grad=True)
+    plain = F.conv2d(F.pad(x.permute(0, 3, 1, 2), [margin] * 4, padding), filters, bias, stride)
+    ours = convolved(x, filters, bias, stride, wraps=padding == "circular")
+    agree(ours, plain.permute(0, 2, 3, 1), (x, filters, bias))
+
+
+def test_a_convolution_in_mixed_precision_has_nearly_the_same_gradients(x):
+    inputs = x.float(), torch.randn(5, 3, 3, 3, requires_grad=True)
+    with torch.autocast("cpu", torch.bfloat16):
+        mixed = convolved(*inputs)
+    assert mixed.dtype == torch.bfloat16
+    gradients = (
+        torch.autograd.grad(y.square().mean(), inputs) for y in (mixed, convolved(*inputs))
+    )
+    torch.testing.assert_close(*gradients, atol=0.02, rtol=0.02)
 
 
 def test_a_shift_is_a_roll(x):

@@ -2,12 +2,11 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from gdlbench.blueprint import Layer, Space
 from gdlbench.domains.grids.coarsening import halved, in_phase
-from gdlbench.domains.grids.layers import wrapped
 from gdlbench.domains.grids.signal import Images, Oriented, posed, poses_of
+from gdlbench.domains.grids.torus import convolved
 from gdlbench.errors import InputError, unknown
 
 POSES = {"p4": 4, "p4m": 8}
@@ -40,7 +39,7 @@ class GroupConvolution(Layer):
             raise unknown("stride of g_convolution", stride, (1, 2))
         if padding not in ("circular", "zeros"):
             raise unknown("padding", padding, ("circular", "zeros"))
-        self.margin, self.wraps = (kernel - stride) // 2, padding == "circular"
+        self.wraps = padding == "circular"
         self.poses, self.stride, before = POSES[group], stride, poses_of(space)
         if before not in (1, self.poses):
             raise InputError(f"g_convolution: an earlier one has a group other than {group}.")
@@ -73,8 +72,5 @@ class GroupConvolution(Layer):
     def forward(self, signal: Images) -> Oriented:
         if self.stride == 2 and self.wraps:
             signal = in_phase(signal, self.poses, exact=not self.training)
-        padded = wrapped(signal.values.flatten(3), self.margin if self.wraps else 0)
-        output = F.conv2d(
-            padded, self.filters(), None, self.stride, 0 if self.wraps else self.margin
-        )
-        return Oriented(output.permute(0, 2, 3, 1).unflatten(3, (self.poses, -1)), signal.source)
+        output = convolved(signal.values.flatten(3), self.filters(), None, self.stride, self.wraps)
+        return Oriented(output.unflatten(3, (self.poses, -1)), signal.source)
