@@ -88,6 +88,13 @@ def test_any_module_on_images():
         gdlbench.assert_invariant(circular(padding_mode="zeros"), images, "shift")
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float64])
+def test_a_module_in_any_precision(dtype):
+    images = torch.randn(3, 1, 8, 8, dtype=dtype)
+    found = gdlbench.audit(circular(stride=2).to(dtype), images, claims=["shift", "even_shift"])
+    assert found.refuted == ["shift"]
+
+
 def test_any_module_on_sets():
     clouds, model = (
         torch.randn(3, 10, 3),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -14,10 +15,15 @@ def outputs_of(network: nn.Module, batches: Iterable[Signal]) -> Tensor:
     """The outputs in evaluation mode and in the weights' full precision, on the CPU."""
     weight, was_training = next(network.parameters()), network.training
     network.eval()
+    # One buffer: small tensors kept between large ones would split the heap, and double its size.
+    kept, count = bytearray(), 0
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        outputs = [network(batch.to(weight.device).cast(weight.dtype)) for batch in batches]
+        for batch in batches:
+            outputs = network(batch.to(weight.device).cast(weight.dtype))
+            kept += outputs.cpu().double().numpy().tobytes()
+            count += len(outputs)
     network.train(was_training)
-    return torch.cat(outputs).cpu()
+    return torch.tensor(np.frombuffer(kept), dtype=outputs.dtype).view(count, -1)
 
 
 def loss_of(outputs: Tensor, targets: Tensor, label_smoothing: float = 0.0) -> Tensor:
