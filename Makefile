@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-gpu lint bench
 
 demo: $(INSTALLED)
 	$(BIN)/gdlbench demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist worksteal
+
+test-gpu: $(INSTALLED)
+	$(BIN)/pytest -m gpu
 
 bench: $(INSTALLED)
 	$(BIN)/python scripts/bench.py $(ARGS)

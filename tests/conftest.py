@@ -2,12 +2,24 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 REAL_DATA = Path(os.environ.get("GDLBENCH_DATA") or "no real data").absolute()
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
+
+
+def pytest_configure(config):
+    """Many tests expect the same weights twice, and a GPU sums in no fixed order."""
+    if config.getoption("markexpr") != "gpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not import_module("torch").cuda.is_available():
+        pytest.skip("needs CUDA, and `make test-gpu`")
 
 
 @pytest.fixture(scope="session", autouse=True)

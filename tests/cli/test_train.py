@@ -143,7 +143,6 @@ def test_list_names_each_choice(cli):
     assert all(f"\n  {name} " in out for name in ("sets", "mutag", "digits", "gat", "poster_sets"))
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_asking_for_a_gpu_that_is_not_there_is_an_input_error(cli):
     done = cli("train", *MOTIFS, *QUICK, "trainer=gpu")
     assert (done.status, "trainer=cpu" in done.err) == (2, True)

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 import torch
 from samples import SIGNALS, build, graphs, random_graphs, tied_graphs
+from tape import imitate_cuda_graphs
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
-from toy import load
+from toy import NUMBERS, load, toy, weights
 
 from gdlbench.config.catalogue import entries
 from gdlbench.domains.sets.groups import stretch
-from gdlbench.training import replay
+from gdlbench.training import fit, module, replay
 
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 DATA = {
     "sets": ["data=shapes", "data.samples=90", "data.points=64"],
     "graphs": ["data=motifs", "data.samples=90"],
@@ -76,6 +76,47 @@ def test_a_replayable_model_reads_no_value_and_stays_on_its_device(domain, model
         assert torch.func.functional_call(network, state, (batch,)).is_cuda
 
 
+def train_twice(cli, monkeypatch, *words):
+    """On the CPU, with a GPU's batches and operators: replaying tapes, and then not."""
+    tapes, batches = imitate_cuda_graphs(monkeypatch), fit.TrainingBatches
+    monkeypatch.setattr(fit, "TrainingBatches", lambda *a, **k: batches(*a, **k | {"alike": True}))
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
+    for name, runner in (("replayed", replay.Replayed), ("plain", lambda step: step)):
+        monkeypatch.setattr(module, "Replayed", runner)
+        ran = cli("train", *QUICK, *words, "trainer=cpu", f"out={name}")
+        assert ran.status == 0, ran.err
+    assert tapes
+    return weights("replayed"), weights("plain")
+
+
+@pytest.mark.parametrize(("domain", "model"), MODELS)
+def test_replaying_a_models_steps_gives_the_same_weights(cli, monkeypatch, domain, model):
+    network = build([f"domain={domain}", f"model={model}"], SIGNALS[domain][1]())[0]
+    if not replay.replayable(network):
+        pytest.skip("never recorded")
+    replayed, plain = train_twice(cli, monkeypatch, *DATA[domain], f"model={model}")
+    assert replayed == plain
+
+
+def test_replaying_keeps_clipping_and_a_regressions_scale(cli, monkeypatch):
+    words = *toy(NUMBERS), "trainer.gradient_clip_val=0.1"
+    replayed, plain = train_twice(cli, monkeypatch, *words)
+    assert replayed == plain
+
+
+def test_a_value_that_python_reads_between_steps_would_be_frozen(cli, monkeypatch):
+    """So the tests above can fail."""
+    step = module.Learner.step
+
+    def steered(learner, signal, targets):
+        learner.rate.fill_(0.01 / (1 + learner.steps_done))
+        return step(learner, signal, targets)
+
+    monkeypatch.setattr(module.Learner, "step", steered)
+    replayed, plain = train_twice(cli, monkeypatch, *DATA["graphs"])
+    assert replayed != plain
+
+
 def test_foreign_code_is_never_recorded():
     network, _, domain = build(["domain=graphs"], random_graphs())
     assert replay.replayable(network, random_graphs(), stretch)
@@ -85,7 +126,7 @@ def test_foreign_code_is_never_recorded():
     assert not replay.replayable(network)
 
 
-@needs_gpu
+@pytest.mark.gpu
 @pytest.mark.parametrize(("domain", "model"), MODELS)
 def test_each_model_trains_on_a_gpu_and_keeps_its_claims(cli, domain, model):
     ran = cli("train", *DATA[domain], f"model={model}", *QUICK, "trainer=gpu", "out=run")
@@ -93,7 +134,7 @@ def test_each_model_trains_on_a_gpu_and_keeps_its_claims(cli, domain, model):
     assert all(c["holds"] for c in load("run/results.json")["symmetry"].values() if c["claimed"])
 
 
-@needs_gpu
+@pytest.mark.gpu
 @pytest.mark.parametrize("domain", DATA)
 def test_replayed_steps_learn_what_plain_ones_do(cli, domain, monkeypatch):
     words = [*DATA[domain], *QUICK, "trainer=gpu", "trainer.precision=32", "optim.lr=0.001"]
