@@ -1,8 +1,32 @@
 """The poster's coarsening of a grid."""
 
+from typing import Any
+
+import torch
+from torch import Tensor
+
 from gdlbench.blueprint import Layer, Space
 from gdlbench.domains.grids.coarsening import halved
 from gdlbench.domains.grids.signal import Images
+
+
+class Binomial(torch.autograd.Function):
+    """Along each axis in turn: several times as fast as a grouped convolution in bfloat16."""
+
+    @staticmethod
+    def forward(_: Any, images: Tensor) -> Tensor:
+        for axis in (1, 2):
+            even, odd = map(Tensor.contiguous, images.unflatten(axis, (-1, 2)).unbind(axis + 1))
+            images = odd.roll(1, axis).add_(odd).add_(even, alpha=2)
+        return images.mul_(1 / 16)
+
+    @staticmethod
+    def backward(_: Any, gradient: Tensor) -> Tensor:
+        gradient = gradient * (1 / 16)
+        for axis in (2, 1):
+            even, odd = 2 * gradient, gradient.roll(-1, axis).add_(gradient)
+            gradient = torch.stack([even, odd], axis + 1).flatten(axis, axis + 1)
+        return gradient
 
 
 class Blur(Layer):
@@ -15,9 +39,4 @@ class Blur(Layer):
         return "with stride 2"
 
     def forward(self, signal: Images) -> Images:
-        # Along each axis in turn: several times as fast as a grouped convolution in bfloat16.
-        values = signal.values
-        for axis in (1, 2):
-            even, odd = values.unflatten(axis, (-1, 2)).unbind(axis + 1)
-            values = (odd + odd.roll(1, axis)).add_(even, alpha=2)
-        return signal.with_values(values / 16)
+        return signal.with_values(Binomial.apply(signal.values))

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
+from torch.nn.grad import conv2d_weight
 
 
 def wrapped(images: Tensor, margin: int) -> Tensor:
@@ -40,7 +41,7 @@ class Circular(torch.autograd.Function):
             around, cut = wrapped(gradient.permute(0, 2, 3, 1), reach), reach * stride + ctx.margin
             to_images = F.conv_transpose2d(around, filters, None, stride, cut).permute(0, 2, 3, 1)
         if wanted[1]:
-            to_filters = torch.nn.grad.conv2d_weight(padded, filters.shape, gradient, stride)
+            to_filters = conv2d_weight(padded, filters.shape, gradient, stride)
         if wanted[2]:
             to_bias = gradient.sum((0, 2, 3))
         return to_images, to_filters, to_bias, None, None
