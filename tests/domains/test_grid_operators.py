@@ -9,6 +9,7 @@ from gdlbench.blueprint import Space
 from gdlbench.domains.grids.blur import Blur
 from gdlbench.domains.grids.coarsening import Polyphase
 from gdlbench.domains.grids.groups import Mirror, QuarterTurn, Shift, ZeroShift
+from gdlbench.domains.grids.layers import Convolution
 from gdlbench.domains.grids.signal import Images
 from gdlbench.domains.grids.torus import convolved
 from gdlbench.errors import InputError
@@ -32,16 +33,30 @@ def x():
 @pytest.mark.parametrize("stride", [1, 2])
 @pytest.mark.parametrize("margin", [0, 1, 2, 3, 4])
 def test_a_convolution_is_that_of_the_padded_image(x, margin, stride, padding):
-    kernel = 2 * margin + stride
+    kernel, x = 2 * margin + stride, x.permute(0, 3, 1, 2)
     filters = torch.randn(5, 3, kernel, kernel, dtype=x.dtype, requires_grad=True)
     bias = torch.randn(5, dtype=x.dtype, requires_grad=True)
-    plain = F.conv2d(F.pad(x.permute(0, 3, 1, 2), [margin] * 4, padding), filters, bias, stride)
+    plain = F.conv2d(F.pad(x, [margin] * 4, padding), filters, bias, stride)
     ours = convolved(x, filters, bias, stride, wraps=padding == "circular")
-    agree(ours, plain.permute(0, 2, 3, 1), (x, filters, bias))
+    agree(ours, plain, (x, filters, bias))
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_convolution_has_second_derivatives(x, stride):
+    filters = torch.randn(2, 3, 2 + stride, 2 + stride, dtype=x.dtype, requires_grad=True)
+    assert torch.autograd.gradgradcheck(convolved, (x.permute(0, 3, 1, 2), filters, None, stride))
+
+
+def test_a_hook_sees_a_convolution_as_torch_would(x):
+    layer, seen = Convolution(Images(x).space, 5).double(), []
+    (inner,) = (part for part in layer.modules() if isinstance(part, torch.nn.Conv2d))
+    inner.register_forward_hook(lambda _, __, output: seen.append(output.shape))
+    layer(Images(x))
+    assert seen == [(2, 5, 4, 6)]
 
 
 def test_a_convolution_in_mixed_precision_has_nearly_the_same_gradients(x):
-    inputs = x.float(), torch.randn(5, 3, 3, 3, requires_grad=True)
+    inputs = x.float().permute(0, 3, 1, 2), torch.randn(5, 3, 3, 3, requires_grad=True)
     with torch.autocast("cpu", torch.bfloat16):
         mixed = convolved(*inputs)
     assert mixed.dtype == torch.bfloat16

@@ -72,5 +72,6 @@ class GroupConvolution(Layer):
     def forward(self, signal: Images) -> Oriented:
         if self.stride == 2 and self.wraps:
             signal = in_phase(signal, self.poses, exact=not self.training)
-        output = convolved(signal.values.flatten(3), self.filters(), None, self.stride, self.wraps)
-        return Oriented(output.unflatten(3, (self.poses, -1)), signal.source)
+        images = signal.values.flatten(3).permute(0, 3, 1, 2)
+        output = convolved(images, self.filters(), None, self.stride, self.wraps)
+        return Oriented(output.permute(0, 2, 3, 1).unflatten(3, (self.poses, -1)), signal.source)

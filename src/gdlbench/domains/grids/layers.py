@@ -1,11 +1,18 @@
 """Convolution, which on this domain wraps around."""
 
-from torch import nn
+from torch import Tensor, nn
 
 from gdlbench.blueprint import Layer, Space
 from gdlbench.domains.grids.signal import Images
 from gdlbench.domains.grids.torus import convolved
 from gdlbench.errors import InputError, unknown
+
+
+class Conv2d(nn.Conv2d):
+    """A module of torch's kind, so that hooks and pruning find it."""
+
+    def forward(self, images: Tensor, wraps: bool = True) -> Tensor:
+        return convolved(images, self.weight, self.bias, wraps=wraps)
 
 
 class Convolution(Layer):
@@ -31,11 +38,11 @@ class Convolution(Layer):
             )
         super().__init__(space.with_width(width))
         self.wraps = padding == "circular"
-        self.convolution = nn.Conv2d(space.width, width, kernel, bias=bias)
+        self.convolution = Conv2d(space.width, width, kernel, bias=bias)
 
     def extra_repr(self) -> str:
         return "" if self.wraps else "with zero padding"
 
     def forward(self, signal: Images) -> Images:
-        filters, bias = self.convolution.weight, self.convolution.bias
-        return signal.with_values(convolved(signal.values, filters, bias, wraps=self.wraps))
+        output = self.convolution(signal.values.permute(0, 3, 1, 2), wraps=self.wraps)
+        return signal.with_values(output.permute(0, 2, 3, 1))
