@@ -4,6 +4,7 @@ import torch
 from gdlbench.blueprint import Signal, Space
 from gdlbench.blueprint.build import common_layers, factory
 from gdlbench.blueprint.scaling import Standardise
+from gdlbench.domains.graphs.signal import Graphs
 from gdlbench.errors import InputError
 
 LINEAR = {"_target_": "linear", "width": 5}
@@ -70,3 +71,11 @@ def test_standardising_scales_measurements_and_silences_what_training_never_saw(
     standardise.fit([Signal(values)], measured=[0, 3])
     output = standardise(Signal(torch.tensor([[4.0, 1, 1, 9]])))
     assert output.values.tolist() == [[2, 1, 0, 0]]
+
+
+@pytest.mark.parametrize(("kind", "fits"), [(Signal, 2_000_000), (Graphs, 1413)])
+def test_a_flat_input_has_a_limit(kind, fits):
+    flatten = factory("flatten", common_layers(kind))
+    assert flatten(Space(1, (fits,))).space.width > 1_990_000
+    with pytest.raises(InputError, match="up to 2,000,000 numbers"):
+        flatten(Space(1, (fits + 1,)))

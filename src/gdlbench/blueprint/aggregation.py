@@ -7,9 +7,10 @@ from torch import Tensor, nn
 
 from gdlbench.blueprint.layer import Layer
 from gdlbench.blueprint.signal import Reduction, Signal, Space
-from gdlbench.errors import unknown
+from gdlbench.errors import InputError, unknown
 
 AGGREGATIONS = (*get_args(Reduction), "attention")
+MAX_FLAT_WIDTH = 2_000_000  # the default MLP then has a gigabyte of weights
 
 
 class Aggregate(Layer):
@@ -60,6 +61,11 @@ class Flatten(Layer):
 
     def __init__(self, space: Space, kind: type[Signal]) -> None:
         super().__init__(Space(kind.flat_width(space)))
+        if self.space.width > MAX_FLAT_WIDTH:
+            raise InputError(
+                f"flatten lists up to {MAX_FLAT_WIDTH:,} numbers of a sample, and here would list "
+                f"{self.space.width:,}. Use smaller samples, or a model that aggregates."
+            )
         self.source = space
         self.replayable = kind.flattened is Signal.flattened  # others measure their samples
 
