@@ -2,6 +2,7 @@
 
 Eager float32 PyTorch and PyG, data in memory, stock loaders, one pass over the test set in each
 epoch. It reads unpacked datasets from $GDLBENCH_DATA (ModelNet10 as PCD clouds), and prints JSON.
+Its seed is $SEED.
 """
 
 import argparse
@@ -132,7 +133,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
 
-    torch.manual_seed(0)
+    torch.manual_seed(int(os.environ.get("SEED", 0)))
     torch.zeros(1, device=options.device)  # starting a GPU is not training
     scores, seconds = [], 0.0
     for network, train, test in tasks[options.domain](Path(os.environ["GDLBENCH_DATA"]), options):

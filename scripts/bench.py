@@ -17,6 +17,7 @@ def main() -> None:
     parser.add_argument("tables", nargs="*", default=["recipes"], help=", ".join(TABLES))
     parser.add_argument("--only", default="", help="a regular expression that picks rows by name")
     parser.add_argument("--repeats", type=int, default=3, help="each has a seed of its own")
+    parser.add_argument("--epochs", type=int, help="for the recipes and models tables")
     parser.add_argument("--gpu", action="store_true")
     parser.add_argument("--baseline", default=str(Path(__file__).with_name("baseline.py")))
     options = parser.parse_args()

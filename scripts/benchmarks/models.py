@@ -4,20 +4,36 @@ import json
 import tempfile
 import time
 from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import torch
+from torch_geometric.nn import MLP
 
 import gdlbench
 from benchmarks.timing import Rows, picked
+from gdlbench.config.catalogue import entries
 from gdlbench.config.compose import compose
+from gdlbench.data.dataset import Dataset
 from gdlbench.training.plan import open_data
 
 #: The data of each domain, and the batches of it that are timed.
 DATA = {"sets": ("", 12), "graphs": ("data=tu data.name=NCI1", 50), "grids": ("", 12)}
+GPU_EPOCHS = 20  # as a GPU spends its first steps on warming up
+
+
+def twin(domain: str, model: str, dataset: Dataset) -> tuple[Callable, Callable]:
+    """How to make the stock model, and how to make its inputs from a batch."""
+    space, classes = dataset.signal.space, dataset.outputs
+    if model == "mlp":
+        widths = [dataset.signal.flat_width(space), 128, 128, classes]
+        return partial(MLP, widths), lambda batch: batch.flattened(space)
+    stock = import_module(f"stock.{domain}")
+    return partial(stock.MODELS[model], space, classes), partial(stock.inputs, model)
 
 
 def stock_seconds(network: torch.nn.Module, batches: list[Any], device: str) -> float:
@@ -35,17 +51,19 @@ def stock_seconds(network: torch.nn.Module, batches: list[Any], device: str) -> 
 
 def rows(options: Namespace) -> Rows:
     yield "model", "ms a step", "stock", "ratio"
+    epochs = options.epochs or (GPU_EPOCHS if options.gpu else 1)
     for domain, (data, steps) in DATA.items():
-        stock = import_module(f"stock.{domain}")
-        for name in picked((f"{domain}: {model}" for model in stock.MODELS), options):
+        names = (f"{domain}: {e.name}" for e in entries("model") if e.domain in (domain, None))
+        for name in picked(names, options):
             model = name.split()[1]
             words = [f"domain={domain}", *data.split(), f"model={model}", options.trainer]
             config = compose(words)
             dataset, size = open_data(config)[2], config.data.batch_size
             order = torch.randperm(len(dataset), generator=torch.Generator().manual_seed(0))
             signal, targets = dataset.signal.to(options.device), dataset.targets.to(options.device)
+            stock_model, stock_inputs = twin(domain, model, dataset)
             batches = [
-                (stock.inputs(model, signal.take(index).presented()), targets[index])
+                (stock_inputs(signal.take(index).presented()), targets[index])
                 for index in order[: steps * size].to(options.device).split(size)
             ]
             split = {"train": order[: steps * size].tolist(), "test": order[-2:].tolist()}
@@ -56,14 +74,17 @@ def rows(options: Namespace) -> Rows:
                     run = gdlbench.train(
                         *words,
                         *("protocol=file", f"protocol.path={folder}/split.json", "logger=none"),
-                        *("protocol.validation=0", "trainer.max_epochs=1", f"out={folder}/run"),
+                        *("protocol.validation=0", f"trainer.max_epochs={epochs}"),
+                        f"out={folder}/run",
                     )
                     results = run.results
-                network = stock.MODELS[model](signal.space, dataset.outputs)
+                network = stock_model()
                 count = sum(w.numel() for w in network.parameters() if w.requires_grad)
                 if count != results["parameters"]:
                     raise SystemExit(f"{name}: {results['parameters']} weights against {count}.")
-                plain = stock_seconds(network, batches, options.device)
+                plain = stock_seconds(network, batches * epochs, options.device)
                 pairs.append((results["seconds"]["train"], plain))
-            each = (f"{1e3 * median(side) / steps:.1f}" for side in zip(*pairs, strict=True))
+            each = (
+                f"{1e3 * median(side) / steps / epochs:.1f}" for side in zip(*pairs, strict=True)
+            )
             yield name, *each, f"{median(plain / own for own, plain in pairs):.1f}×"

@@ -28,11 +28,11 @@ def rows(options: Namespace) -> Rows:
     yield "case", "epochs", "training, s", "ratio", "whole process", "peak MB", "accuracy, %"
     for name in picked(CASES, options):
         case = CASES[name]
-        epochs = case.epochs[options.gpu]
+        epochs = options.epochs or case.epochs[options.gpu]
         words = [*case.overrides.split(), f"trainer.max_epochs={epochs}", options.trainer]
         gdlbench("data", *words)  # warms the cache
         pairs = [
-            (ours(*words, f"seed={seed}"), theirs(options, case.baseline, epochs))
+            (ours(*words, f"seed={seed}"), theirs(options, case.baseline, epochs, seed))
             for seed in range(options.repeats)
         ]
         sides = list(zip(*pairs, strict=True))

@@ -89,9 +89,11 @@ CASES = {
 }
 
 
-def measured(case: Callable[..., Timing], count: int) -> Timing:
+def measured(case: Callable[..., Timing], count: int, gpu: bool) -> Timing:
     with tempfile.TemporaryDirectory() as folder:
         cold = os.environ | {"GDLBENCH_CACHE": f"{folder}/.cache"}
+        if not gpu:
+            cold["CUDA_VISIBLE_DEVICES"] = "-1"
         return case(partial(gdlbench, cwd=folder, env=cold), Path(folder), count)
 
 
@@ -99,7 +101,7 @@ def rows(options: Namespace) -> Rows:
     yield "job", "seconds", "peak MB"
     for name in picked(CASES, options):
         case, usual = CASES[name]
-        small, large = measured(case, usual), measured(case, 10 * usual)
+        small, large = (measured(case, count, options.gpu) for count in (usual, 10 * usual))
         yield (
             f"{usual:,} and {10 * usual:,} {name}",
             f"{small.whole:.1f} and {large.whole:.1f}",
@@ -108,5 +110,5 @@ def rows(options: Namespace) -> Rows:
     if picked(["beyond memory"], options):
         # The cap counts what a process allocates, but not the pages that it shares with a file.
         cap = partial(resource.setrlimit, resource.RLIMIT_DATA, (3 * 10**9, 3 * 10**9))
-        found = measured(partial(clouds, points=65_536, preexec_fn=cap), 5000)
+        found = measured(partial(clouds, points=65_536, preexec_fn=cap), 5000, gpu=False)
         yield "3.9 GB of clouds, beyond memory", f"{found.whole:.1f}", "capped at 3,000"

@@ -54,9 +54,8 @@ def ours(*overrides: str, out: Path | None = None, **how: Any) -> Timing:
     return replace(timing, train=results["seconds"]["train"], accuracy=results["test"]["accuracy"])
 
 
-def theirs(options: Namespace, arguments: str, epochs: int) -> Timing:
-    timing = timed(
-        options.baseline, *arguments.split(), "--epochs", epochs, "--device", options.device
-    )
+def theirs(options: Namespace, arguments: str, epochs: int, seed: int = 0) -> Timing:
+    words = *arguments.split(), "--epochs", epochs, "--device", options.device
+    timing = timed(options.baseline, *words, env=os.environ | {"SEED": str(seed)})
     results = json.loads(timing.output.splitlines()[-1])
     return replace(timing, train=results["train_seconds"], accuracy=results["accuracy"])
