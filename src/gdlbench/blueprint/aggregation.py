@@ -29,7 +29,8 @@ class Aggregate(Layer):
             self.score = nn.Linear(space.width, 1, bias=False)
 
     def forward(self, signal: Signal) -> Signal:
-        return Signal(torch.cat([self.one(signal, name) for name in self.by], dim=1))
+        parts = [self.one(signal, name) for name in self.by]
+        return Signal(torch.cat(parts, dim=1) if len(parts) > 1 else parts[0])
 
     def one(self, signal: Signal, name: str) -> Tensor:
         if name != "attention":

@@ -60,4 +60,5 @@ class Rescale(nn.Module):
         self.deviation.fill_(targets.std().item() or 1.0)
 
     def forward(self, outputs: Tensor) -> Tensor:
-        return outputs.to(self.mean.dtype) * self.deviation + self.mean
+        outputs = outputs.to(self.mean.dtype)
+        return outputs * self.deviation + self.mean if outputs.shape[1] == 1 else outputs

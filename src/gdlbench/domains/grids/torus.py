@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from torch.nn.grad import conv2d_weight
 
 
 def wrapped(images: Tensor, margin: int) -> Tensor:
@@ -22,32 +21,34 @@ def wrapped(images: Tensor, margin: int) -> Tensor:
 
 
 class Circular(torch.autograd.Function):
-    """The transpose of a circular convolution is circular too, so no margin is folded back.
-
-    The gradient goes to `images`. Only second derivatives pass through `padded`.
-    """
+    """The transpose of a circular convolution is circular too, so no margin is folded back."""
 
     @staticmethod
     def forward(
-        ctx: Any, images: Tensor, filters: Tensor, bias: Tensor | None, padded: Tensor, stride: int
+        ctx: Any, images: Tensor, filters: Tensor, bias: Tensor | None, stride: int, margin: int
     ) -> Tensor:
-        ctx.save_for_backward(padded, filters)
-        ctx.stride, ctx.margin = stride, (padded.shape[2] - images.shape[2]) // 2
+        padded = wrapped(images, margin)
+        ctx.save_for_backward(images, padded, filters)
+        ctx.stride, ctx.margin = stride, margin
         return F.conv2d(padded, filters, bias, stride)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        padded, filters = (saved.to(gradient.dtype) for saved in ctx.saved_tensors)  # as autocast
+        images, padded, filters = ctx.saved_tensors
+        if torch.is_grad_enabled():  # a second derivative must find its way to the images
+            padded = wrapped(images, ctx.margin)
+        padded, filters = padded.to(gradient.dtype), filters.to(gradient.dtype)  # as autocast did
         wanted, stride = ctx.needs_input_grad, ctx.stride
-        to_images = to_filters = to_bias = None
+        to_images = None
         if wanted[0]:
             reach = math.ceil(ctx.margin / stride)
             around, cut = wrapped(gradient, reach), reach * stride + ctx.margin
             to_images = F.conv_transpose2d(around, filters, None, stride, cut)
-        if wanted[1]:
-            to_filters = conv2d_weight(padded, filters.shape, gradient, stride)
-        if wanted[2]:
-            to_bias = gradient.sum((0, 2, 3))
+        # The bias's shape and the stride; no padding, dilation, transposition or groups.
+        plainly = filters.shape[:1], [stride] * 2, [0, 0], [1, 1], False, [0, 0], 1
+        _, to_filters, to_bias = torch.ops.aten.convolution_backward.default(
+            gradient, padded, filters, *plainly, [False, *wanted[1:3]]
+        )
         return to_images, to_filters, to_bias, None, None
 
 
@@ -57,5 +58,5 @@ def convolved(
     """Padded so that only the stride changes the sides."""
     margin = (filters.shape[-1] - stride) // 2
     if wraps and margin:
-        return Circular.apply(images, filters, bias, wrapped(images, margin), stride)
+        return Circular.apply(images, filters, bias, stride, margin)
     return F.conv2d(images, filters, bias, stride, margin)
