@@ -3,6 +3,7 @@ import torch
 
 from gdlbench.blueprint import Signal, Space
 from gdlbench.blueprint.build import common_layers, factory
+from gdlbench.blueprint.layer import head_width
 from gdlbench.blueprint.scaling import Standardise
 from gdlbench.domains.graphs.signal import Graphs
 from gdlbench.errors import InputError
@@ -79,3 +80,10 @@ def test_a_flat_input_has_a_limit(kind, fits):
     assert flatten(Space(1, (fits,))).space.width > 1_990_000
     with pytest.raises(InputError, match="up to 2,000,000 numbers"):
         flatten(Space(1, (fits + 1,)))
+
+
+@pytest.mark.parametrize("heads", [0, -2, 3])
+def test_heads_must_divide_the_width(heads):
+    assert head_width(8, 2) == 4
+    with pytest.raises(InputError, match="multiple of the heads"):
+        head_width(8, heads)

@@ -6,6 +6,7 @@ from typing import Any
 from torch import nn
 
 from gdlbench.blueprint.signal import Signal, Space
+from gdlbench.errors import InputError
 
 
 class Layer(nn.Module):
@@ -43,3 +44,9 @@ class Chain(Layer):
         for layer in self.layers:
             signal = layer(signal)
         return signal
+
+
+def head_width(width: int, heads: int) -> int:
+    if heads < 1 or width % heads:
+        raise InputError(f"The width, {width}, must be a multiple of the heads, {heads}.")
+    return width // heads

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from gdlbench.blueprint import Layer, Space
+from gdlbench.blueprint.layer import head_width
 from gdlbench.blueprint.pointwise import perceptron
-from gdlbench.domains.graphs.layers import head_width
 from gdlbench.domains.graphs.signal import Graphs, reduce_rows
 
 

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from gdlbench.blueprint import Layer, Space
+from gdlbench.blueprint.layer import head_width
 from gdlbench.blueprint.pointwise import perceptron
 from gdlbench.blueprint.signal import Reduction
 from gdlbench.domains.graphs.signal import Graphs, reduce_rows
@@ -95,9 +96,3 @@ class PyG(Layer):
     def forward(self, signal: Graphs) -> Graphs:
         features = {"edge_attr": signal.edge_values} if self.uses_edges else {}
         return signal.with_values(self.conv(signal.values, signal.edges, **features))
-
-
-def head_width(width: int, heads: int) -> int:
-    if width % heads:
-        raise InputError(f"The width, {width}, must be a multiple of the heads, {heads}.")
-    return width // heads

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from gdlbench.blueprint import Layer, Signal, Space
+from gdlbench.blueprint.layer import head_width
 from gdlbench.domains.sets.signal import Clouds
 from gdlbench.errors import InputError
 
@@ -14,10 +15,8 @@ class AttentionBlock(nn.Module):
     """MAB(X, Y) = norm(H + relu(H W)), where H = norm(X + attention of X to Y)."""
 
     def __init__(self, width: int, heads: int) -> None:
-        if heads < 1 or width % heads:
-            raise InputError(f"Attention cannot share {width} channels among {heads} heads.")
         super().__init__()
-        self.heads = heads
+        self.split = heads, head_width(width, heads)
         self.query, self.key, self.value, self.merge, self.feed = (
             nn.Linear(width, width) for _ in range(5)
         )
@@ -26,7 +25,7 @@ class AttentionBlock(nn.Module):
     def forward(self, asking: Tensor, asked: Tensor, present: Tensor | None = None) -> Tensor:
         """`asking` is [clouds, rows, channels], or [1, rows, channels] for all clouds alike."""
         query, key, value = (
-            part.unflatten(2, (self.heads, -1)).transpose(1, 2)
+            part.unflatten(2, self.split).transpose(1, 2)
             for part in (self.query(asking), self.key(asked), self.value(asked))
         )
         # One side has few rows. There, torch's fused attention is several times slower on a CPU.
