@@ -25,7 +25,7 @@ def ink():
 
 KINDS = {
     "grey": lambda: Image.fromarray(GREY),
-    "palette": lambda: Image.fromarray(GREY).convert("RGB").quantize(256),
+    "palette": lambda: Image.fromarray(GREY).convert("RGB").quantize(256, Image.Quantize.MEDIANCUT),
     "RGB": lambda: Image.fromarray(GREY).convert("RGB"),
     "RGBA": lambda: Image.fromarray(GREY).convert("RGBA"),
     "16 bits": lambda: Image.fromarray(GREY.astype(np.uint16) * 257),
