@@ -13,6 +13,7 @@ def draw(figure: "Figure", cell: "SubplotSpec", sample: Images) -> None:
     image = sample.values[0]
     if image.min() < 0 or image.max() > 1:
         image = (image - image.min()) / (image.max() - image.min()).clamp(min=1e-30)
+    shown = image if image.shape[2] == 3 else image.mean(2)
     axes = figure.add_subplot(cell)
-    axes.imshow(image if image.shape[2] == 3 else image.mean(2), cmap="gray", vmin=0, vmax=1)
+    axes.imshow(shown.numpy(), cmap="gray", vmin=0, vmax=1)
     axes.set_axis_off()
