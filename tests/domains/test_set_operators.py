@@ -1,4 +1,6 @@
+import pytest
 import torch
+from torch.nn.functional import one_hot
 
 from gdlbench.domains.sets.coarsening import FarthestPoints
 from gdlbench.domains.sets.groups import Rotation, UprightRotation
@@ -33,6 +35,19 @@ def test_training_draws_fresh_points_and_real_ones_first():
     assert draws[:, 0].unique().tolist() == list(range(8))
     assert (draws[:, 1].sort().values == torch.arange(4)).all()
     assert stored.presented().values[0, :, 0].tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("count", [3, 8])
+def test_a_draw_repeats_no_point_and_favours_no_place_or_pair(count):
+    torch.manual_seed(0)
+    clouds = Clouds(torch.zeros(4, 8, 3))
+    draws = torch.stack([clouds.drawn(count) for _ in range(2000)])
+    assert (draws.sort().values.diff() > 0).all()
+    assert (one_hot(draws).float().mean(0) - 1 / 8).abs().max() < 0.03
+    pairs = torch.bincount(8 * draws[:, 0, 0] + draws[:, 0, 1])
+    assert (pairs > 15).sum() == 8 * 7
+    # A cloud that comes twice in a stretch is seldom drawn alike.
+    assert (draws[:, 0] == draws[:, 1]).all(1).float().mean() < 0.2
 
 
 def test_farthest_points_pool_each_cluster():

@@ -59,10 +59,12 @@ class Clouds(Signal):
 
     def drawn(self, count: int) -> Tensor:
         """An index of `count` random points of each cloud, with padding last."""
-        keys = torch.rand(self.values.shape[:2], device=self.values.device)
+        (clouds, size), device = self.values.shape[:2], self.values.device
         if self.present is not None:
-            keys += self.present
-        return keys.topk(count).indices
+            return (torch.rand(clouds, size, device=device) + self.present).topk(count).indices
+        # Any window on a shuffled ring is a uniform sample, so one shuffle serves all the clouds.
+        windows = torch.rand(size, device=device).argsort().repeat(2).unfold(0, count, 1)
+        return windows.index_select(0, torch.randint(size, (clouds,), device=device))
 
     def presented(self, *, fresh: bool = False) -> Self:
         """A fresh random sample of each cloud in a fresh order, or else its first points."""
