@@ -50,6 +50,13 @@ def test_a_draw_repeats_no_point_and_favours_no_place_or_pair(count):
     assert (draws[:, 0] == draws[:, 1]).all(1).float().mean() < 0.2
 
 
+def test_many_small_clouds_get_draws_of_their_own_and_no_more_points_than_they_have():
+    torch.manual_seed(0)
+    assert len(Clouds(torch.zeros(600, 32, 3)).drawn(16).unique(dim=0)) == 600
+    with pytest.raises(RuntimeError, match="out of range"):
+        Clouds(torch.zeros(4, 8, 3)).drawn(9)
+
+
 def test_farthest_points_pool_each_cluster():
     near, far = (
         torch.tensor([[0.0, 0, 0, 1], [0, 0.1, 0, 5]]),

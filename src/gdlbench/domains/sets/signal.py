@@ -60,11 +60,14 @@ class Clouds(Signal):
     def drawn(self, count: int) -> Tensor:
         """An index of `count` random points of each cloud, with padding last."""
         (clouds, size), device = self.values.shape[:2], self.values.device
+        if self.present is None and max(clouds, count) <= size:
+            # Each window on a shuffled ring is a uniform sample, and there are enough to go round.
+            windows = torch.rand(size, device=device).argsort().repeat(2).unfold(0, count, 1)
+            return windows.index_select(0, torch.randint(size, (clouds,), device=device))
+        keys = torch.rand(clouds, size, device=device)
         if self.present is not None:
-            return (torch.rand(clouds, size, device=device) + self.present).topk(count).indices
-        # Any window on a shuffled ring is a uniform sample, so one shuffle serves all the clouds.
-        windows = torch.rand(size, device=device).argsort().repeat(2).unfold(0, count, 1)
-        return windows.index_select(0, torch.randint(size, (clouds,), device=device))
+            keys += self.present
+        return keys.topk(count).indices
 
     def presented(self, *, fresh: bool = False) -> Self:
         """A fresh random sample of each cloud in a fresh order, or else its first points."""
