@@ -2,8 +2,8 @@
 # Chosen on validation frames of ethanol.
 data:
   domain: atoms
-  cutoff: 5.0 # in Å: atoms that are closer are neighbours
-  energy_weight: 1.0 # of the error in the energy per atom, beside that in the forces
+  cutoff: 5.0 # the distance in Å within which atoms are neighbours
+  energy_weight: 1.0 # the weight of the error in the energy per atom, beside that in the forces
   batch_size: auto # as many structures as make trainer.auto_load
 optim:
   muon: true

@@ -5,7 +5,7 @@ data:
   domain: grids
   about: 70,000 pictures of clothes, laid out like MNIST (Xiao, Rasul and Vollgraf 2017)
   name: FashionMNIST
-  folder: FashionMNIST # under GDLBENCH_DATA
+  folder: FashionMNIST # the dataset's folder under GDLBENCH_DATA
   mirrors:
     - http://fashion-mnist.s3-website.eu-central-1.amazonaws.com
   md5: # as torchvision lists them

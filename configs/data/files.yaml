@@ -6,10 +6,10 @@ defaults:
 data:
   _target_: files
   path: null # a folder, a zip archive or a table
-  target: null # the column to predict, or several
-  level: auto # whether a target is for a sample, or for each point, node or pixel
-  task: auto # or classification, or regression
-  log_target: auto # whether numbers are fitted on a log scale
+  target: null # the column, key or attribute to predict; or several, as a list or a pattern
+  level: auto # where the targets lie: auto, sample, or point for each point or node
+  task: auto # the kind of target: auto, classification or regression
+  log_target: auto # whether numbers are fitted on a log scale: auto, true or false
   split: null # a column that says train, validation or test
   group: null # a column whose equal values stay on one side of each split
   features: [] # columns of numbers that the model may see

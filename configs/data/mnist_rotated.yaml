@@ -6,8 +6,8 @@ data:
   domain: grids
   about: MNIST's digits at any angle, 12,000 to train and 50,000 to test
   name: MNIST-rotated
-  folder: MNIST # under GDLBENCH_DATA
-  deal: [12000, 50000]
+  folder: MNIST # the dataset's folder under GDLBENCH_DATA
+  deal: [12000, 50000] # the sizes of a new split into training and test samples
   transform_train: rotation
   transform_test: rotation
 trainer:

@@ -6,7 +6,7 @@ data:
   domain: graphs
   about: any dataset class of PyG, by data.name, with its arguments under data.args
   name: null
-  args: {}
+  args: {} # the arguments of the dataset's class
   task: auto # or classification, or regression
   log_target: auto
 suggested:

@@ -5,7 +5,7 @@ data:
   _target_: tu
   domain: graphs
   about: any dataset of the TU collection, by data.name (Morris et al. 2020)
-  name: null
+  name: null # the dataset's name in its collection
   target: null # such as "target 2", where each graph has several
   level: auto # or point: predict each node's label
   attributes: true # continuous node and edge attributes, where there are any

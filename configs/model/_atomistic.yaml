@@ -1,7 +1,7 @@
 # What the models of atoms share. Each gives its own `interactions`.
 claims: [rotation, reflection, translation, permutation]
 
-basis: 8 # functions of the distance
+basis: 8 # the number of functions of each distance
 aggregation: auto # sum or mean over the atoms: whichever fits the training targets better
 choices:
   aggregation: [auto, sum, mean]

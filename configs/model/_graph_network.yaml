@@ -3,11 +3,11 @@ claims: [permutation]
 
 width: 64
 depth: 3
-coarsening: none
-encodings: none # channels added to the input; or a list
+coarsening: none # what follows each layer
+encodings: none # channels that are added to the input: one kind, or a list
 # The best readout differs from dataset to dataset, so a dataset may suggest its own.
-aggregation: ${oc.select:suggested.aggregation,sum} # or a list
-scaling: ${oc.select:suggested.scaling,norm} # of the aggregate
+aggregation: ${oc.select:suggested.aggregation,sum} # how the nodes are pooled: one way, or a list
+scaling: ${oc.select:suggested.scaling,norm} # whether the aggregate is normalised
 dropout: ${oc.select:suggested.dropout,0.0}
 choices:
   scaling: [norm, none]

@@ -1,12 +1,12 @@
 # PointNet++'s parts, for the models that use them. It is smaller than the paper's, takes nearest
 # neighbours in place of balls, sees where each neighbourhood lies, and pools by the mean as well.
-stem: 32
+stem: 32 # the channels of the first layer
 width: 64
-wide: 128
+wide: 128 # the channels on the coarse centres
 features: 256 # the channels that are aggregated
-centres: 128
-coarse_centres: 32
-neighbours: 16
+centres: 128 # the points after the first coarsening
+coarse_centres: 32 # the points after the second coarsening
+neighbours: 16 # the points that each centre pools
 dropout: 0.3
 
 levels:

@@ -5,10 +5,10 @@ claims: [permutation]
 
 width: 64
 dropout: 0.6
-input_dropout: ${model.dropout}
-normalise: true
-steps: 10
-restart: 0.15
+input_dropout: ${model.dropout} # the rate of dropout on the input
+normalise: true # whether each node's features are divided by their absolute sum
+steps: 10 # the steps of PageRank
+restart: 0.15 # the probability that a walk returns to its start
 
 blocks:
   - equivariant: {_target_: embed, width: "${model.width}", dropout: "${model.input_dropout}", normalise: "${model.normalise}"}

@@ -4,9 +4,9 @@ about: the poster's CNN, whose blur with stride 2 keeps even shifts only
 claims: [even_shift]
 
 width: 32
-stem: 16
-padding: circular
-coarsening: blur
+stem: 16 # the channels of the first convolutions
+padding: circular # what a convolution sees beyond the border
+coarsening: blur # how each side is halved
 choices:
   padding: [circular, zeros]
   coarsening: [blur, polyphase, stride, none]

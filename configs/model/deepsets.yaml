@@ -6,8 +6,8 @@ claims: [permutation]
 width: 64
 depth: 2
 features: 256 # the channels that are aggregated
-aggregation: max # or a list
-coarsening: none
+aggregation: max # how the points are pooled: one way, or a list
+coarsening: none # how the cloud is thinned
 dropout: 0.2
 choices:
   aggregation: [sum, mean, max, attention]

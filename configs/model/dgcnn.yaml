@@ -6,7 +6,7 @@ about: edge convolutions on nearest neighbours, found anew in each layer (Wang e
 claims: [permutation]
 
 width: 64
-neighbours: 16
+neighbours: 16 # the nearest points that each point sees
 graph: channels # what makes points near, after the first layer
 features: 256 # the channels that are aggregated
 dropout: 0.3

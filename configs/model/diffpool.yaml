@@ -5,7 +5,7 @@ name: diffpool
 domain: graphs
 about: GraphSAGE before and after a learned, soft coarsening (Ying et al. 2018)
 
-clusters: 8
+clusters: 8 # the nodes after the coarsening
 coarse_depth: 2 # layers after the coarsening
 
 blocks:

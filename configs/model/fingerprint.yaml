@@ -3,8 +3,8 @@ domain: graphs
 about: a perceptron on counts of hashed neighbourhoods, the chemist's baseline
 claims: [permutation]
 
-bits: 2048
-radius: 2
+bits: 2048 # the length of the fingerprint
+radius: 2 # the hops that a hashed neighbourhood spans
 width: 128
 depth: 1
 dropout: 0.2

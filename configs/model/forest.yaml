@@ -3,10 +3,10 @@ domain: graphs
 about: a random forest (Breiman 2001) on a fingerprint and descriptors, the chemist's baseline
 claims: [permutation]
 
-bits: 2048
-radius: 2
-trees: 300
-leaf: 1
+bits: 2048 # the length of the fingerprint
+radius: 2 # the hops that a hashed neighbourhood spans
+trees: 300 # the trees for each target
+leaf: 1 # the fewest samples in a leaf
 
 # So the sums over a molecule's atoms are its logP, its polar surface and the like.
 standardise: false

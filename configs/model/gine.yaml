@@ -6,14 +6,14 @@ domain: graphs
 about: residual GIN with edge features (Hu et al. 2020), cycle counts and random walks
 
 depth: 4
-convolution: gine
+convolution: gine # the layer within each residual block
 encodings: [cycles, random_walks]
 aggregation: [sum, mean, max]
 scaling: norm
-dropout: 0.2 # in the head
-node_dropout: 0.0 # of each convolution's output
-head_depth: 0 # hidden layers
-head_width: 128
+dropout: 0.2 # the rate of dropout in the head
+node_dropout: 0.0 # the rate of dropout after each convolution
+head_depth: 0 # the hidden layers of the head
+head_width: 128 # the channels of the head
 choices:
   convolution: [gine, sage, gcn, message_passing]
 

@@ -5,9 +5,9 @@ name: gine_fingerprint
 domain: graphs
 about: gine beside a fingerprint (Rogers and Hahn 2010), for molecules
 
-bits: 4096
-radius: 3
-bit_dropout: 0.5
+bits: 4096 # the length of the fingerprint
+radius: 3 # the hops that a hashed neighbourhood spans
+bit_dropout: 0.5 # the rate of dropout on the fingerprint
 
 both:
   _target_: concatenate

@@ -4,7 +4,7 @@ name: mixer
 domain: sets
 about: DeepSets whose linear layers mix each point with the set's aggregate
 
-mix: mean
+mix: mean # the aggregate that each point is mixed with
 choices:
   mix: [sum, mean, max, attention]
 

@@ -6,8 +6,8 @@ about: many-body products of spherical harmonics, after MACE and Allegro
 
 width: 32
 depth: 1 # rounds after the first
-degree: 2 # of the harmonics
-products: 16
+degree: 2 # the highest degree of the harmonics, up to 4
+products: 16 # the channels in which harmonics are multiplied
 
 interactions:
   - {_target_: pairs, degree: "${model.degree}"}

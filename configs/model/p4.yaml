@@ -3,13 +3,13 @@ domain: grids
 about: group convolutions (Cohen and Welling 2016), invariant to shifts and quarter turns
 claims: [shift, even_shift, quarter_turn]
 
-group: p4
-padding: circular
+group: p4 # p4 for quarter turns, or p4m for mirrors too
+padding: circular # what a convolution sees beyond the border
 width: 32 # channels for each pose
 depth: 3 # convolutions on the coarsest grid
-stem: 16 # the width before it
+stem: 16 # the channels of the first convolutions
 features: 96 # the width that is aggregated
-aggregation: max # or a list; over places and poses
+aggregation: max # how pixels and poses are pooled: one way, or a list
 choices:
   aggregation: [sum, mean, max, attention]
 

@@ -6,8 +6,8 @@ about: a U-Net of group convolutions, equivariant to quarter turns and mirrors
 claims: [quarter_turn, mirror]
 
 stem: 2 # channels for each of the eight poses, on the full grid
-middle: 4 # on the half grid
-width: 8 # on the quarter and the eighth
+middle: 4 # channels on the half grid
+width: 8 # channels on the quarter and the eighth grid
 depth: 4 # convolutions on the coarsest grid
 features: 4 # channels of the last convolution
 

@@ -5,7 +5,7 @@ claims: [permutation]
 
 width: 64
 depth: 2
-neighbours: 16
+neighbours: 16 # the nearest points that each point sees
 radii: [0.1, 0.25, 0.6] # of the windows that describe a point's surroundings; the cloud's is 1
 
 blocks:

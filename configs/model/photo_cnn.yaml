@@ -5,7 +5,7 @@ model:
   about: a small CNN for photos, with zero padding, trained from scratch on shifted and mirrored copies
   claims: []
 
-  stem: 16
+  stem: 16 # the channels of the first convolutions
   width: 32
   depth: 2 # convolutions on the coarsest grid
   dropout: 0.2

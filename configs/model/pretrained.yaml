@@ -6,8 +6,8 @@ model:
   claims: []
   standardise: false # the backbone has its own means and deviations
 
-  backbone: timm/resnet50.a1_in1k
-  weights: null # a file, in place of the download
+  backbone: timm/resnet50.a1_in1k # the name of a network of timm's
+  weights: null # a file of weights, in place of the download
   resolution: 224 # the longer side at which your own files are stored
 
   invariant: {_target_: backbone, name: "${model.backbone}", weights: "${model.weights}", frozen: true}

@@ -6,8 +6,8 @@ claims: [permutation]
 width: 32
 depth: 8
 dropout: 0.2
-input_dropout: auto # 0.8 from 256 features on, and else none
-normalisation: norm
+input_dropout: auto # the rate on the input; auto is 0.8 from 256 features on, and else 0
+normalisation: norm # batch normalisation, layer normalisation or none
 choices:
   normalisation: [norm, layer_norm, none]
 

@@ -5,9 +5,9 @@ claims: [shift, even_shift]
 
 width: 64
 depth: 2 # residual blocks on the coarsest grid
-stem: 32 # the width before it
-aggregation: mean # or a list
-coarsening: polyphase
+stem: 32 # the channels of the first convolutions
+aggregation: mean # how the pixels are pooled: one way, or a list
+coarsening: polyphase # how each side is halved
 choices:
   aggregation: [sum, mean, max, attention]
   coarsening: [polyphase, blur, stride, none]

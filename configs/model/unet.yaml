@@ -4,11 +4,11 @@ about: a U-Net of circular convolutions and polyphase sampling, equivariant to e
 claims: [shift, even_shift]
 
 stem: 8 # channels on the full grid
-middle: 24 # on the half grid
-width: 48 # on the quarter and the eighth
+middle: 24 # channels on the half grid
+width: 48 # channels on the quarter and the eighth grid
 depth: 4 # convolutions on the coarsest grid
-coarsening: polyphase
-padding: circular
+coarsening: polyphase # how each side is halved
+padding: circular # what a convolution sees beyond the border
 choices:
   coarsening: [polyphase, blur, max_pooling]
   padding: [circular, zeros]

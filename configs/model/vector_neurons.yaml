@@ -8,7 +8,7 @@ claims: [permutation, rotation_z, rotation]
 stem: 16 # vectors on each edge
 width: 32 # vectors at each point
 depth: 2
-neighbours: 8
+neighbours: 8 # the nearest points that each point sees
 features: 256 # the channels that are aggregated
 dropout: 0.2
 

@@ -2,9 +2,9 @@
 # Images with masks. The recipe was chosen on the validation images of WBC.
 data:
   ignore: null # grey values, palette entries or #rrggbb colours that are neither learnt nor scored
-  threshold: null # makes two classes of a grey mask: below it, and from it up
+  threshold: null # the grey value that divides a mask into two classes
   crop: 128 # the side of the squares that training draws
-  multiple: 8 # a side is mirrored out to a multiple of this, so that a U-Net can halve it
+  multiple: 8 # the multiple that each side is mirrored out to, so that a U-Net can halve it
   batch_size: 8
 suggested:
   model: unet

@@ -5,9 +5,9 @@ data:
   domain: graphs
   about: "your own: a table of SMILES, an SDF, a TU dataset, GraphML, or one graph with labelled nodes"
   smiles: null # the column of SMILES, if several could be it
-  attributes: true # a TU dataset's continuous attributes
+  attributes: true # whether a TU dataset's continuous attributes are inputs
   edges: null # the table of edges, where data.path is a table of nodes
-  id: null # the column of that table which the edges refer to
+  id: null # the column of the table of nodes that the edges refer to
   batch_size: 64
 # Chosen on the validation parts of BBBP and ESOL, where longer training overfits.
 suggested:

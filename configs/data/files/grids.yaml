@@ -2,7 +2,7 @@
 data:
   domain: grids
   about: "your own: images, in class folders or listed in a table, or NPZ arrays"
-  size: ${oc.select:suggested.size,auto} # of the longer side: the images' own, up to 64
+  size: ${oc.select:suggested.size,auto} # the longer side of an image; auto is the images' own, up to 64
   masks: null # a folder of masks, or a pattern such as {stem}_gt.png
 suggested:
   presets:

@@ -8,8 +8,8 @@ claims: [permutation]
 width: 64
 depth: 2
 heads: 4
-inducing: 16
-seeds: 4
+inducing: 16 # the learned points that attention goes through
+seeds: 4 # the learned queries that pool the cloud
 dropout: 0.2
 
 blocks:

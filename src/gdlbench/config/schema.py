@@ -1,4 +1,7 @@
-"""The typed values that everything below the config layer receives."""
+"""The typed values that everything below the config layer receives.
+
+The `#:` comments are the manual's reference of settings: see scripts/reference.py.
+"""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -41,6 +44,7 @@ class DomainConfig(Section):
     about: str = ""
     #: The groups that each run measures, the domain's own symmetry first.
     groups: list[str]
+    #: What `data.augment` may name beside the groups.
     augmentations: list[str] = Field(default_factory=list)
     #: What a summary suggests for a model that a group throws off, by group.
     advice: dict[str, str] = Field(default_factory=dict)
@@ -56,13 +60,19 @@ class DataConfig(OpenSection):
     """Settings not declared here, and `samples`, go to the dataset's reader."""
 
     target_: str = Field(alias="_target_")
+    #: The samples in a batch. An epoch's batches are made nearly equal in size. `auto` takes as
+    #: many samples as hold `trainer.auto_load` input numbers.
     batch_size: Annotated[int, Field(ge=2)] | Literal["auto"]
     #: How often an epoch goes through the training data.
     passes: Annotated[int, Field(ge=1, le=10_000)] = 1
+    #: Groups or augmentations that transform a training sample afresh at each use.
     augment: list[str] = Field(default_factory=list)
-    #: Groups that move each sample of a part once, by an element of its own.
+    #: A group that transforms each training and validation sample once, by an element that
+    #: `protocol.seed` draws.
     transform_train: str | None = None
+    #: A group that transforms each test sample in the same way.
     transform_test: str | None = None
+    #: The size of a generated dataset.
     samples: Annotated[int, Field(ge=4, le=10_000_000)] | None = None
 
     @field_validator("augment", mode="before")
@@ -92,20 +102,26 @@ class DataConfig(OpenSection):
 
 class ModelConfig(OpenSection):
     name: str
+    #: The groups that the model should be invariant or equivariant to. Each run measures them.
     claims: list[str] = Field(default_factory=list)
     blocks: Any = None
     invariant: Any = None
     head: Any = None
+    #: The channels of a hidden layer.
     width: Annotated[int, Field(ge=1, le=65_536)] | None = None
+    #: The number of hidden layers.
     depth: Annotated[int, Field(ge=1, le=1000)] | None = None
+    #: The attention heads, which must divide the width.
     heads: Count | None = None
+    #: The rate of dropout.
     dropout: Share | None = None
-    #: A class or a function that makes an nn.Module, in place of the blueprint, and its arguments.
+    #: For `model=module`: a class or a function that makes an `nn.Module`.
     target: str | None = Field(None, alias="_target_")
+    #: The further arguments of `model._target_`.
     args: dict[str, Any] = Field(default_factory=dict)
-    #: Whether measured channels are brought to mean 0 and deviation 1.
+    #: Whether measured input channels are scaled to mean 0 and standard deviation 1.
     standardise: bool = True
-    #: A group to average the model over.
+    #: A group to average the model over, which makes it invariant or equivariant.
     symmetrize: str | None = None
 
     @property
@@ -130,16 +146,26 @@ class OptimConfig(Section):
 
     model_config = ConfigDict(extra="allow")
 
+    #: An optimiser class in place of AdamW. Give its arguments as `+optim.NAME=VALUE`.
     target: str | None = Field(None, alias="_target_")
     #: Whether AdamW leaves the matrices to Muon. Any other optimiser takes them all.
     muon: bool = False
+    #: The learning rate.
     lr: Positive
+    #: The optimiser's weight decay.
     weight_decay: Annotated[float, Field(ge=0)] = 0.0
+    #: How the learning rate changes: by name, or as a scheduler class with its arguments.
     schedule: Literal["one_cycle", "exponential", "constant"] | Spec = "constant"
+    #: The factor on the learning rate in each epoch, for `optim.schedule=exponential`.
     decay: Annotated[float, Field(gt=0, le=1)]
+    #: The label smoothing of the loss for classes.
     label_smoothing: Share = 0.0
+    #: The weight of a loss that makes all predictions more confident, those of unlabelled nodes too
+    #: (after Feng et al. 2020). It uses no held-out label.
     sharpening: Annotated[float, Field(ge=0)] = 0.0
+    #: A loss in place of the task's own, such as `HuberLoss`.
     loss: str | Spec | None = None
+    #: `balanced` makes each class weigh the same. `"{rare:5}"` gives weights by name.
     class_weights: Literal["balanced"] | dict[str, Positive] | None = None
 
     @field_validator("class_weights", mode="before")
@@ -158,19 +184,28 @@ class OptimConfig(Section):
 
 class ProtocolConfig(Section):
     name: Literal["auto", "holdout", "kfold", "file"]
+    #: The seed of the splits. `seed` never changes them.
     seed: Seed = 0
-    #: "random", "group", or a way that the dataset offers.
+    #: What a split keeps together: `random`, `group`, or a way that the dataset offers, such as
+    #: `scaffold`. `auto` takes the dataset's own.
     split: str = "auto"
+    #: The share of each fold's other samples that is set aside for validation.
     validation: Share = 0.1
+    #: The share that is held out, if there is no official test set. It implies `protocol=holdout`.
     test: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    #: The number of folds. It implies k-fold cross-validation.
     folds: Annotated[int, Field(ge=2)] | None = None
+    #: How often the folds are drawn afresh.
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    #: For `protocol=file`: a JSON file that is laid out like a run's `splits.json`.
     path: str | None = None
-    #: The one fold to run; all of them if None.
+    #: The one fold to run, counted from 0. It gives the result that it has among the others.
     fold: Annotated[int, Field(ge=0)] | None = None
-    #: The share of each training part that is used.
+    #: The share of the training data that is used. An epoch goes through it 1/fraction times.
     fraction: Annotated[float, Field(ge=1e-4, le=1)] = 1.0
+    #: Whether the test set is scored after each epoch, for the curves only.
     test_curve: bool = False
+    #: Whether to add the score of Xu et al. 2019, whose epoch is picked on test data.
     optimistic: bool = False
 
     @property
@@ -180,28 +215,45 @@ class ProtocolConfig(Section):
 
 
 class TrainerConfig(Section):
+    #: Where fits run. `auto` takes a CUDA GPU if there is one.
     accelerator: Literal["auto", "cpu", "gpu"]
+    #: The length of a fit. `auto` takes enough epochs for `trainer.auto_steps` steps, from 3 to
+    #: `trainer.auto_epochs`; a tiny dataset still gets 200 steps.
     max_epochs: Count | Literal["auto"]
+    #: The steps that `trainer.max_epochs=auto` aims at.
     auto_steps: Count
+    #: The most epochs that `trainer.max_epochs=auto` takes.
     auto_epochs: Count = 200
-    #: The work in a batch, as `Signal.load` counts it, for data.batch_size=auto.
+    #: The input numbers in a batch, for `data.batch_size=auto`.
     auto_load: Count = 100_000
+    #: The epoch whose weights are kept: the last, or the best by validation loss.
     keep: Literal["last", "best"]
+    #: The precision of training. `auto` takes bfloat16 where the hardware has it, and `32` and
+    #: `bf16` are short forms. Evaluation is in float32.
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
+    #: The threads of each fit. `auto` divides the cores among the fits.
     threads: Count | Literal["auto"]
+    #: The fits that run side by side. `auto` puts one on each GPU, or fills the cores.
     workers: Count | Literal["auto"]
+    #: The largest norm of the gradient.
     gradient_clip_val: Positive | None = None
+    #: The epochs before a callback may stop the fit.
     min_epochs: Count | None = None
+    #: The batches for each step of the optimiser. An epoch's last step takes those that are left.
     accumulate_grad_batches: Count = 1
-    #: A number of batches or, as a float, a share of them.
+    #: The batches of each epoch: a number or, as a float, a share.
     limit_train_batches: Count | Annotated[float, Field(gt=0, le=1)] | None = None
+    #: Train one fit on one batch, or on this many, and log nothing.
     fast_dev_run: bool | Count = False
+    #: Whether autograd looks for the operation that made a NaN.
     detect_anomaly: bool = False
+    #: Whether torch must use deterministic algorithms.
     deterministic: bool = False
+    #: A checkpoint is written at the end of an epoch once this many seconds have passed.
     checkpoint_seconds: Annotated[float, Field(ge=0)]
     #: Whether a GPU records a step as a CUDA graph, where the model allows it.
     replay: bool = False
-    #: The processes that share each fit, through DDP.
+    #: The processes that share each fit through DDP, or a list of GPUs such as `[0,1]`.
     devices: Annotated[int, Field(ge=1, le=1024)] | Literal["auto"] = 1
     #: The GPUs, where `devices` was a list of them.
     cards: list[Annotated[int, Field(ge=0)]] = Field(default_factory=list)
@@ -229,10 +281,13 @@ class LoggerConfig(Section):
     wandb: bool = False
     csv: bool = False
     tensorboard: bool = False
-    #: Of the W&B run.
+    #: The name of the W&B run. By default `WANDB_NAME`, or else the data and the model.
     name: str | None = None
+    #: The W&B project. By default `WANDB_PROJECT`, or else `gdlbench`.
     project: str | None = None
+    #: The W&B team. By default `WANDB_ENTITY`, or else your account's own.
     entity: str | None = None
+    #: Tags for the W&B run, which are added to `WANDB_TAGS`.
     tags: list[Annotated[str, Field(min_length=1, max_length=64)]] = Field(default_factory=list)
 
     @model_validator(mode="before")
@@ -268,13 +323,17 @@ class Config(Section):
     optim: OptimConfig
     trainer: TrainerConfig
     logger: LoggerConfig
+    #: The seed of the weights, the order of samples, augmentation and dropout.
     seed: Seed
+    #: How many seeds to train in each fold, counting up from `seed`.
     seeds: Annotated[int, Field(ge=1, le=1000)]
+    #: The run folder; by default a new one under `outputs/`. The same command and `out` resume.
     out: str | None = None
-    #: Lightning's callbacks by a name of the user's. None switches one off.
+    #: Lightning's callbacks, each under a name of your choice. `null` switches one off.
     callbacks: dict[str, Spec | None] = Field(default_factory=dict)
-    #: The run whose weights each fit starts from, and whether those of its body stay as they are.
+    #: A run whose weights each fit starts from.
     init: str | None = None
+    #: Whether the weights from `init` stay as they are, but for those of the head.
     freeze: bool = False
     #: The folders that hold the user's own code.
     code: list[str] = Field(default_factory=list)
