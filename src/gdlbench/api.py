@@ -55,11 +55,19 @@ def train(
     model: ModelFactory | None = None,
     data: Any = None,
 ) -> RunFolder:
-    """Run `gdlbench train OVERRIDES`. The result has the run's `path`, `config` and `results`.
+    """Train and test a model, as `gdlbench train OVERRIDES` does.
 
-    `model` is a class or a function of (in_channels, out_channels) that gives a module. `data` is
-    a PyG or torch dataset, a list of `Data` or a pair of arrays; or a mapping that has one of
-    those for "train", "test" and perhaps "validation".
+    The fits run one after another in this process, unless `trainer.workers` says otherwise.
+
+    Args:
+        overrides: Settings as on the command line, such as `"data=mutag"` or `"optim.lr=0.01"`.
+        config_dir: A folder of your own YAML files and Python modules.
+        model: A class or a function of `(in_channels, out_channels)` that gives a new module.
+        data: A PyG or torch dataset, a list of `Data` or a pair of arrays. A mapping with one of
+            those for `"train"`, `"test"` and perhaps `"validation"` gives the split too.
+
+    Returns:
+        The finished run, with its `path`, `config` and `results`.
     """
     from gdlbench.execution.runner import Runner, make_jobs
 
@@ -83,7 +91,17 @@ def opened(run: RunFolder | Path | str, trust: bool) -> RunFolder:
 
 
 def load(run: RunFolder | Path | str, *, trust: bool = False) -> Ensemble:
-    """A run's fits as one `torch.nn.Module`, on the CPU and in evaluation mode."""
+    """Load a run's fits as one `torch.nn.Module`, on the CPU and in evaluation mode.
+
+    Args:
+        run: What `train` returned, or the path of a run folder.
+        trust: Whether code that the run names may be executed.
+
+    Returns:
+        A module that averages the networks in `model.fits`. It maps a tensor, a PyG batch or the
+        result of `model.read(*paths)` to `[rows, outputs]`, with a row for each sample or each
+        point. The outputs are log-probabilities in the order of `model.labels`, or else numbers.
+    """
     return Ensemble(opened(run, trust))
 
 
@@ -94,7 +112,20 @@ def predict(
     edges: Path | str | None = None,
     trust: bool = False,
 ) -> "DataFrame":
-    """The table that `gdlbench predict RUN PATHS` writes. Objects may stand in for the paths."""
+    """Predict the targets of new inputs, as `gdlbench predict RUN PATHS` does.
+
+    Args:
+        run: What `train` returned, or the path of a run folder.
+        paths: Files, folders or tables like those of training, or else objects such as arrays and
+            PyG graphs.
+        column: The column of a table that holds the inputs, if its name differs from training.
+        edges: The table of edges that goes with a table of new nodes.
+        trust: Whether code that the run names may be executed.
+
+    Returns:
+        A table with a row for each input, or for each of its points. An input that cannot be used
+        keeps its row, and has the reason in the column `error`.
+    """
     from pandas import DataFrame
 
     found = predictions(opened(run, trust), paths, column=column, edges=edges)
@@ -102,5 +133,14 @@ def predict(
 
 
 def embed(run: RunFolder | Path | str, *paths: Any, trust: bool = False) -> np.ndarray:
-    """[inputs, features]: what the head of the run's first fit gets for each input."""
+    """Compute the features that the head of a run's first fit gets for each input.
+
+    Args:
+        run: What `train` returned, or the path of a run folder.
+        paths: Inputs, as for `predict`. One that cannot be used is an error.
+        trust: Whether code that the run names may be executed.
+
+    Returns:
+        An array `[inputs, features]`. For a task on nodes, it has a row for each node.
+    """
     return embeddings(opened(run, trust), paths).numpy()

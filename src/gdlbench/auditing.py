@@ -30,15 +30,30 @@ def audit(
     dtype: torch.dtype = torch.float64,
     trust: bool = False,
 ) -> Audit:
-    """Measure a module's equivariance on `inputs`, or a run folder's on its own test data.
+    """Measure, layer by layer, how far a model is from being equivariant to each group.
 
-    `inputs` are images [samples, channels, height, width], sets [samples, elements, channels], PyG
-    graphs or a loader. `vectors` names the attributes of graphs that rotate with `pos`. `groups`
-    are names, products such as "E(3)", `Group`s or functions, and default to all that act on the
-    inputs; one too large to list is sampled `elements` times. `output` is "auto", "scalars",
-    "vectors", "positions" or "any" (irreps, say), or a tuple or dict of these like the module's
-    own; None asks for invariance. `call(model, inputs)` stands in for `model(inputs)`. The verdict
-    is reached in `dtype`, on a copy of the module in evaluation mode.
+    A module is measured on a copy in evaluation mode, and a run on its own test data.
+
+    Args:
+        model: Any module, what `train` returned, or the path of a run folder.
+        inputs: For a module, images `[samples, channels, height, width]`, sets
+            `[samples, elements, channels]`, PyG graphs, or a loader of those.
+        groups: Names such as `"shift"`, products such as `"E(3)"`, `Group` objects or functions.
+            The default is each group that acts on the inputs.
+        claims: The groups that the module should respect. Those that fail are in `refuted`.
+        output: How the output transforms: `"auto"`, `"scalars"`, `"vectors"`, `"positions"` or
+            `"any"` (as for irreps), or a tuple or dict of these shaped like the module's output.
+            `None` asks for invariance.
+        vectors: The attributes of graphs that rotate with `pos`.
+        channels_first: Whether the channels come before the points, where a shape leaves it open.
+        elements: How many elements are drawn from a group that is too large to list.
+        call: A function `call(model, inputs)` that stands in for `model(inputs)`.
+        dtype: The precision in which the verdict is reached.
+        trust: Whether code that a run names may be executed.
+
+    Returns:
+        The findings, which print as a table. `groups[name]` has `holds`, `max_error`, the errors
+        of the `layers`, and the `first_break` among them.
     """
     if isinstance(model, nn.Module):
         adapter = adapter_for(inputs, vectors, channels_first)
@@ -55,12 +70,32 @@ def audit(
 
 
 def assert_equivariant(model: nn.Module, inputs: Any, groups: Groups, **options: Any) -> None:
-    """Fail, naming the layer at fault, unless f(g·x) = g·f(x) for each of `groups`."""
+    """Check that f(g·x) = g·f(x) for the elements g of each group.
+
+    Args:
+        model: Any module.
+        inputs: A batch for it, as for `audit`.
+        groups: The groups to check, as for `audit`.
+        options: Further arguments of `audit`, such as `output` and `call`.
+
+    Raises:
+        AssertionError: If a group does not hold. The message names the first layer at fault.
+    """
     _require("equivariant", audit(model, inputs, (), claims=groups, **options))
 
 
 def assert_invariant(model: nn.Module, inputs: Any, groups: Groups, **options: Any) -> None:
-    """Fail, naming the layer at fault, unless f(g·x) = f(x) for each of `groups`."""
+    """Check that f(g·x) = f(x) for the elements g of each group.
+
+    Args:
+        model: Any module.
+        inputs: A batch for it, as for `audit`.
+        groups: The groups to check, as for `audit`.
+        options: Further arguments of `audit`, such as `vectors` and `call`.
+
+    Raises:
+        AssertionError: If a group does not hold. The message names the first layer at fault.
+    """
     if options.pop("output", "auto") not in ("auto", "scalars"):
         raise InputError("An invariant output holds scalars. For others, use assert_equivariant.")
     _require("invariant", audit(model, inputs, (), claims=groups, output=None, **options))

@@ -21,10 +21,19 @@ def compare(
     data: Any = None,
     frontend: Frontend = PYTHON,
 ) -> Compared:
-    """Run `gdlbench compare OVERRIDES`: several models on the same splits and seeds.
+    """Compare models on the same splits and seeds, as `gdlbench compare OVERRIDES` does.
 
-    `model` and `data` are those of `train`. The others are set against `model`, which is named
-    `module`. A model that fails is left out, and is in the result's `errors`.
+    Args:
+        overrides: Settings as on the command line, such as `"data=mutag"` or `"models=gin,mlp"`.
+        config_dir: A folder of your own YAML files and Python modules.
+        model: As for `train`. It is named `module`, and the other models are set against it.
+        data: As for `train`.
+        frontend: How progress and failures are shown. The command line passes its own.
+
+    Returns:
+        The result, which prints as a table and a verdict. It has the study's `path`, its
+        `findings`, a pandas `table`, each model's `best` settings, and the `errors` of any models
+        that failed and were left out.
     """
     request = Request.parse(_words(overrides, model, data), config_dir)
     config = request.config(request.named[0])
@@ -43,9 +52,20 @@ def tune(
     data: Any = None,
     frontend: Frontend = PYTHON,
 ) -> Tuned:
-    """Run `gdlbench tune OVERRIDES`: a search on each fold's validation data, and a fair score.
+    """Search for settings on each fold's validation data, as `gdlbench tune OVERRIDES` does.
 
-    `model` and `data` are those of `train`. `model.args.NAME=a,b` searches an argument of `model`.
+    Args:
+        overrides: Settings as on the command line. One with several values, such as
+            `"model.width=32,64"`, is searched.
+        config_dir: A folder of your own YAML files and Python modules.
+        model: As for `train`. `"model.args.NAME=a,b"` searches one of its arguments.
+        data: As for `train`.
+        frontend: How progress and failures are shown. The command line passes its own.
+
+    Returns:
+        The result, which prints each fold's winner and their test score. It has the study's `path`,
+        its `findings`, a pandas `table`, the `best` settings, and the `overrides` with which
+        `train` uses them.
     """
     search = Search.parse(_words(overrides, model, data), config_dir)
     config, *_ = search.probes().values()
@@ -58,7 +78,17 @@ def tune(
 def reproduce(
     *overrides: str, config_dir: Path | str | None = None, frontend: Frontend = PYTHON
 ) -> Reproduced:
-    """Run `gdlbench reproduce OVERRIDES`: the poster's experiments, beside its figures."""
+    """Run the poster's experiments, as `gdlbench reproduce OVERRIDES` does.
+
+    Args:
+        overrides: Settings as on the command line, such as `"budget=quick"`.
+        config_dir: A folder of your own YAML files and Python modules.
+        frontend: How progress and failures are shown. The command line passes its own.
+
+    Returns:
+        The result, which prints each score beside the poster's. It has the study's `path`, its
+        `findings` and a pandas `table`.
+    """
     poster = Poster.parse(overrides, str(config_dir) if config_dir else None)
     config, *_ = poster.configs().values()
     with frontend.folder(config.out, "reproduce", poster.budget) as folder:

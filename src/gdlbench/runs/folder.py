@@ -50,13 +50,19 @@ def output_folder(out: str | None, *label: str) -> Iterator[Path]:
 
 @dataclass(frozen=True)
 class RunFolder:
+    """A run on disk. `train` returns one, and `RunFolder.open` opens one.
+
+    Attributes:
+        path: The folder.
+        trusted: Whether the code that it names may be imported, and its files may lead anywhere.
+    """
+
     path: Path
-    #: Whether the code that it names may be imported, and its files may lead anywhere.
     trusted: bool = field(default=False, compare=False)
 
     @classmethod
     def open(cls, path: Path | str, *, trust: bool = False) -> Self:
-        """A finished run. Unless it is trusted, its files must lie within its folder."""
+        """Open the finished run at `path`. Without `trust`, its files must lie within it."""
         run = cls(Path(path), trust)
         if not run.finished:
             began = (run.path / "run.json").exists()
@@ -72,9 +78,11 @@ class RunFolder:
 
     @property
     def finished(self) -> bool:
+        """Whether all fits have ended and the results are written."""
         return (self.path / "results.json").exists()
 
     def json(self, name: str) -> Any:
+        """The contents of one of its JSON files, such as `"splits.json"`."""
         try:
             return read_json(self.path / name)
         except (OSError, ValueError) as error:
@@ -82,6 +90,7 @@ class RunFolder:
 
     @cached_property
     def config(self) -> Config:
+        """The settings that it was trained with, as in `run.config.optim.lr`."""
         try:
             return Config.parse(load_yaml(self.path / "config.yaml"))
         except OSError as error:
@@ -89,12 +98,12 @@ class RunFolder:
 
     @cached_property
     def results(self) -> dict[str, Any]:
-        """results.json, in the current format."""
+        """results.json, with the scores under `"test"` and those of each fit under `"fits"`."""
         return Results.read(self.path / "results.json").model_dump()
 
     @cached_property
     def data(self) -> dict[str, Any]:
-        """data.json, in the current format."""
+        """data.json, which describes the dataset, its task and how it was prepared."""
         return DataInfo.read(self.path / "data.json").model_dump()
 
     @property
@@ -112,24 +121,26 @@ class RunFolder:
         return [*paths, *(source for key in keys for source in named.sources(key))]
 
     def fit_folder(self, fold: int, seed: int) -> Path:
+        """The folder with the weights, the curve and the predictions of one fit."""
         return self.path / "fits" / f"fold{fold}-seed{seed}"
 
     @property
     def fit_folders(self) -> list[Path]:
+        """The folder of each fit, in the order of `results["fits"]`."""
         return [self.fit_folder(fit["fold"], fit["seed"]) for fit in self.results["fits"]]
 
     @cached_property
     def metrics(self) -> dict[str, MetricInfo]:
-        """Those of the run's task, by their key in the scores."""
+        """The metrics of the run's task, by their key in the scores."""
         return {m.key: m for m in (MetricInfo(**own) for own in self.data["task"]["metrics"])}
 
     @property
     def metric(self) -> MetricInfo:
-        """The one that heads a summary and ranks a sweep."""
+        """The metric that heads a summary and ranks a sweep."""
         return self.metrics[self.results["metric"]]
 
     @property
     def merit(self) -> tuple[float, float] | None:
-        """How good it is on validation data, if it has any."""
+        """A key that sorts runs by their validation score, if they have one. Higher is better."""
         validation = self.results["validation"]
         return self.metric.merit(validation) if validation else None

@@ -27,11 +27,22 @@ def symmetrize(
     call: Callable[[Any, Any], Any] | None = None,
     channels_first: bool | None = None,
 ) -> nn.Module:
-    """x ↦ mean of g⁻¹·model(g·x), over each finite group, and over frames for motions of space.
+    """Make a module exactly symmetric, as the mean of g⁻¹·model(g·x) over each group.
 
-    The result shares `model`'s weights, and takes and returns what it does: images, sets or a PyG
-    batch, to a tensor or a tuple or dict of them. Outputs for each sample become invariant, and
-    those for each point, pixel or node equivariant. The options are those of `audit`.
+    The mean is over all elements of a finite group, and over frames for motions of space. Outputs
+    for each sample become invariant, and those for each point, pixel or node equivariant.
+
+    Args:
+        model: A module that maps images, sets or a PyG batch to a tensor, or to a tuple or dict of
+            tensors.
+        groups: One or more names, products such as `"E(3)"`, or `Group` objects.
+        output: How the output transforms: `"auto"`, `"scalars"`, `"vectors"` or `"positions"`.
+        vectors: The attributes of graphs that rotate with `pos`.
+        call: A function `call(model, inputs)` that stands in for `model(inputs)`.
+        channels_first: Whether the channels come before the points, where a shape leaves it open.
+
+    Returns:
+        A module that shares the weights of `model`, and takes and returns what it does.
     """
     if not isinstance(model, nn.Module):
         raise InputError(f"symmetrize takes an nn.Module, not {type(model).__name__}.")
