@@ -65,3 +65,8 @@ def test_compare_searches_no_recipe_for_the_forest(monkeypatch):
 def test_a_forest_that_cannot_work_is_refused(word, message):
     with pytest.raises(InputError, match=message):
         gdlbench.train("data=motifs", "data.samples=30", "model=forest", word, "logger=none")
+
+
+def test_tune_refuses_to_search_only_a_recipe_for_the_forest():
+    with pytest.raises(InputError, match="no learning rate or epochs"):
+        gdlbench.tune("data=motifs", "data.samples=30", "model=forest", "logger=none")

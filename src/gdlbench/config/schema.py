@@ -124,11 +124,6 @@ class ModelConfig(OpenSection):
     #: A group to average the model over, which makes it invariant or equivariant.
     symmetrize: str | None = None
 
-    @property
-    def fitted_once(self) -> bool:
-        """Whether `Domain.adapt` is all of its training, so that it has no rate and no epochs."""
-        return isinstance(self.head, dict) and self.head.get("_target_") == "forest"
-
     @model_validator(mode="before")
     @classmethod
     def claiming_its_average(cls, values: Any) -> Any:

@@ -101,7 +101,7 @@ def add_model(page: Page, benchmark: Benchmark, pool: Pool) -> None:
         recipe = "epochs and rate chosen for each fold"
     size = counted(run.parameters, "parameter")
     training = f"{size}; {recipe}; batches of {config.data.batch_size:,}"
-    if config.model.fitted_once:
+    if not run.parameters:
         training = "Fitted without epochs"
     page.say(f"{about}{training}; {counted(len(pool.fits), 'fit')}.")
     page.table(f"{name} intervals", targets_table(run))

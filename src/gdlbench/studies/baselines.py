@@ -58,12 +58,12 @@ def line_up(request: Request, planner: Planner, changes: Changes | None = None) 
                     f"{MAX_FLAT_NUMBERS:,}"
                 )
                 continue
-            sizes = [p.parameters for p in plans.values() if not p.config.model.fitted_once]
+            sizes = [p.parameters for p in plans.values() if p.parameters]
             if sizes and config.model.width and request.is_matched(name):
                 configure = partial(matched, configure, sizes[0], domain, dataset)
         plans[name] = planner.plan(configure())
         if search := request.search_for(name, configure):
-            searches[name] = search
+            searches[name] = search if plans[name].parameters else search.without_recipe()
         if request.experiment and request.follows_experiment(name):
             require_unseen(plans[name], request.experiment)
     return Lineup(plans, left_out, searches)

@@ -35,11 +35,10 @@ def run_comparison(request: Request, folder: Path, frontend: Frontend = PYTHON) 
     first = next(iter(plans.values()))
 
     lrs, lengths = request.values("optim.lr"), request.values("trainer.max_epochs")
-    descending = [plan for plan in plans.values() if not plan.config.model.fitted_once]
-    epochs = int([*descending, first][0].config.trainer.max_epochs)
+    epochs = int(next((p for p in plans.values() if p.parameters), first).config.trainer.max_epochs)
     candidates = {
         name: Candidates.around(plan.config.optim.lr, epochs, lrs, lengths)
-        if plan in descending
+        if plan.parameters
         else Candidates([plan.config.optim.lr], [1])
         for name, plan in plans.items()
     }

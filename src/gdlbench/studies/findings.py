@@ -70,7 +70,7 @@ class Entry:
             "lr": value_or_range([fit.config.optim.lr for fit in self.fits]),
             "epochs": value_or_range([fit.config.trainer.max_epochs for fit in self.fits]),
         }
-        if self.plan.config.model.fitted_once:
+        if not self.parameters:
             recipe = dict.fromkeys(recipe)
         score, low, high = self.point
         return ComparedModel(
@@ -166,9 +166,8 @@ def caveats(main: Mapping[str, Entry]) -> list[str]:
     (leader, first), *_ = main.items()
     sentences = []
     for name, entry in main.items():
-        ratio, model = entry.parameters / first.parameters, entry.plan.config.model
-        is_comparable = model.invariant == "flatten" and not first.plan.config.model.fitted_once
-        if is_comparable and ratio > 1 + MATCHED:
+        is_comparable = entry.plan.config.model.invariant == "flatten" and first.parameters
+        if is_comparable and (ratio := entry.parameters / first.parameters) > 1 + MATCHED:
             width = value_or_range([job.config.model.width for job in entry.jobs])
             sentences.append(
                 f"{name} has {ratio:.1f}× the parameters of {leader}, at {width} hidden units."

@@ -169,8 +169,7 @@ class Request:
     def can_search(self, name: str, key: str) -> bool:
         """Whether the model has this setting, and its name leaves it open."""
         model, (section, knob, *_) = self.config(name).model, [*key.split("."), ""]
-        knobs = {*model.model_fields_set, *COMMON}
-        has = knob in knobs if section == "model" else not model.fitted_once
+        has = section != "model" or knob in {*model.model_fields_set, *COMMON}
         return has and not any(setting.startswith(f"{key}=") for setting in split_name(name)[2])
 
     def search_for(self, name: str, configure: Callable[..., Config]) -> Search | None:

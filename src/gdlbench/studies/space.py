@@ -84,6 +84,10 @@ class Search:
         self.configure()  # a wrong override fails here, and is not taken for a missing setting
         return replace(self, space={k: v for k, v in self.space.items() if self.takes(k)})
 
+    def without_recipe(self) -> Self:
+        """For a model with no parameters to train, on which only its own settings act."""
+        return replace(self, space={k: v for k, v in self.space.items() if k.startswith("model")})
+
     def takes(self, key: str) -> bool:
         try:
             for value in ends(self.space[key]):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gdlbench.config.catalogue import user_folder
 from gdlbench.config.overrides import Override
+from gdlbench.errors import InputError
 from gdlbench.execution.job import Job
 from gdlbench.runs.claim import refuse
 from gdlbench.runs.schema import Tuning
@@ -30,6 +31,11 @@ def run_tuning(search: Search, folder: Path, frontend: Frontend = PYTHON) -> Tun
     probes = {word: planner.plan(config) for word, config in search.probes().items()}
     base = next(iter(probes.values()))
     require_validation(base)
+    if not (base.parameters or search.without_recipe().space):
+        raise InputError(
+            f"model={base.config.model.name} has no learning rate or epochs to search. "
+            "Give one of its own settings several values, as a,b,c."
+        )
     settings = {"command": "tune", "the search space": search.space, "prune": search.prune}
     study = Study(folder, {BASE: base} | probes, settings, frontend)
     count = len(base.folds) * (search.trials + 1)

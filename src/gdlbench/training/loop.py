@@ -2,10 +2,10 @@
 
 import copy
 import logging
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from torch.nn.parameter import is_lazy
 
 from gdlbench.blueprint import Signal
 from gdlbench.blueprint.dry_run import dry_run
+from gdlbench.blueprint.estimator import with_estimator
 from gdlbench.data.batches import TrainingBatches, in_order
 from gdlbench.data.dataset import Dataset
 from gdlbench.domains import Domain
@@ -25,17 +26,16 @@ from gdlbench.storage import write_json
 from gdlbench.tasks.predictor import Predictor
 from gdlbench.training.callbacks import Closing, Diverged, Epochs, History
 from gdlbench.training.ddp import Rank
+from gdlbench.training.estimating import estimate
 from gdlbench.training.fit import Fit
 from gdlbench.training.module import Learner, is_lean
 from gdlbench.training.parts import make_callbacks, make_loss
 from gdlbench.training.plan import passes
 from gdlbench.training.replay import replayable
-from gdlbench.training.scoring import Watched, finish
+from gdlbench.training.scoring import finish, held_out_subsets, subset_scores
 from gdlbench.training.transfer import Start
 
 STANDARDISE_SAMPLES = 10_000
-#: A model without epochs has its training scores from so many samples.
-SCORED = 500
 
 
 def complete(
@@ -57,10 +57,10 @@ def complete(
     if config.init:
         batch = next(in_order(signal, fit.split.train[:2]))
         Start(config, dataset).load(network, batch, fit.fold, fit.seed)
-    started = time.time()
     domain.adapt(network, in_order(signal, fit.split.train), predictor.task)
+    method = estimate if with_estimator(network) else train
     try:
-        history = train(fit, domain, dataset, predictor.to(device), report, rank, started)
+        history = method(fit, domain, dataset, predictor.to(device), report, rank)
     except Diverged:
         if len(fit.split.test):
             raise
@@ -107,8 +107,8 @@ def train(
     predictor: Predictor,
     report: Callable[[Progress], None],
     rank: Rank,
-    started: float,
 ) -> History:
+    """Fit the weights by gradient descent, under Lightning."""
     config, device = fit.config, predictor.network.device
     signal, tested = subset_signals(config, domain, dataset, device)
     transforms: dict[str, Any] = {**domain.groups, **domain.augmentations}
@@ -129,24 +129,8 @@ def train(
         rank=rank.index,
         processes=rank.size,
     )
-    watched = {"validation": Watched(signal, fit.split.validation)}
-    if config.protocol.test_curve or config.protocol.optimistic:
-        watched["test"] = Watched(tested, fit.split.test)
-
-    def score_held_out() -> dict[str, float]:
-        return {
-            f"{name}_{metric}": value
-            for name, subset in watched.items()
-            if len(subset.samples) and rank.is_zero  # so each sample counts once
-            for metric, value in subset.scores(predictor).items()
-        }
-
-    if config.model.fitted_once:
-        watched["train"] = Watched(signal, fit.split.train[:: 1 + len(fit.split.train) // SCORED])
-        row = {"epoch": 1} | score_held_out()
-        if rank.is_zero:
-            report(Progress(fit.folder, 1.0, row))
-        return History([row], 1, spans={fit.invocation: [started, time.time()]})
+    watched = held_out_subsets(fit, signal, tested) if rank.is_zero else {}  # each counts once
+    score_held_out = partial(subset_scores, predictor, watched)
     loss = make_loss(config.optim, predictor.task, dataset.targets(fit.split.train), device)
     learner, others = Learner(predictor, config, batches, loss), make_callbacks(config)
     epochs = Epochs(fit, learner, score_held_out, report, rank, others)

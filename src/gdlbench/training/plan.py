@@ -13,6 +13,7 @@ import torch
 from gdlbench import instantiate
 from gdlbench.blueprint import Signal
 from gdlbench.blueprint.dry_run import dry_run
+from gdlbench.blueprint.estimator import with_estimator
 from gdlbench.blueprint.stages import stages
 from gdlbench.config.schema import Config
 from gdlbench.data.batches import batch_count, in_order
@@ -41,6 +42,7 @@ class Plan:
     data: Path
     dataset: Dataset
     splits: list[Split]
+    #: Those that gradient descent trains. A model with none has no learning rate and no epochs.
     parameters: int
     #: The model's E, θ, P and I, with the size of the signal after each.
     stages: list[dict[str, Any]]
@@ -160,11 +162,11 @@ class Planner:
         check_parts(config, network, task, dataset.targets(splits[0].train), validated)
         if config.init:
             Start(config, dataset).check(network, batch, splits)
-        parameters = sum(weight.numel() for weight in network.parameters())
+        parameters = 0 if with_estimator(network) else sum(map(torch.numel, network.parameters()))
         sized = with_batch_size(config, dataset.signal, splits[0])
         settled = sized.updated(
             protocol=protocol.model_dump(),
-            trainer={"max_epochs": epochs(sized, dataset, splits[0])},
+            trainer={"max_epochs": epochs(sized, dataset, splits[0]) if parameters else 1},
         )
         layers = [stage.plain() for stage in stages(network)]
         return Plan(config, settled, path, dataset, splits, parameters, layers, own_code(config))
@@ -181,8 +183,6 @@ def passes(config: Config, dataset: Dataset) -> int:
 
 
 def epochs(config: Config, dataset: Dataset, split: Split) -> int:
-    if config.model.fitted_once:
-        return 1
     if config.trainer.max_epochs != "auto":
         return config.trainer.max_epochs
     steps = batch_count(len(split.train), int(config.data.batch_size)) * passes(config, dataset)

@@ -41,6 +41,21 @@ class Watched:
         return predictor.task.scores(*predictor.evaluate(batches))
 
 
+def held_out_subsets(fit: Fit, trained: Signal, tested: Signal) -> dict[str, Watched]:
+    subsets = {"validation": Watched(trained, fit.split.validation)}
+    if fit.config.protocol.test_curve or fit.config.protocol.optimistic:
+        subsets["test"] = Watched(tested, fit.split.test)
+    return {name: subset for name, subset in subsets.items() if len(subset.samples)}
+
+
+def subset_scores(predictor: Predictor, subsets: Mapping[str, Watched]) -> dict[str, float]:
+    return {
+        f"{name}_{metric}": value
+        for name, subset in subsets.items()
+        for metric, value in subset.scores(predictor).items()
+    }
+
+
 def evaluated(predictor: Predictor, signal: Signal, samples: Tensor) -> tuple[Tensor, ...]:
     """The outputs, the targets and the sample of each row."""
     if signal.in_pieces:  # each sample has as many rows as its pieces condense to

@@ -1,13 +1,11 @@
 """Graphs: features X and an adjacency A, on which a permutation P acts as (PX, PAPᵀ)."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import torch
-
-from gdlbench.blueprint import Blueprint, Signal, Space
+from gdlbench.blueprint import Blueprint, Space
 from gdlbench.config.schema import ModelConfig
 from gdlbench.domains import Domain
 from gdlbench.domains.graphs import datasets, drawing
@@ -27,36 +25,18 @@ from gdlbench.domains.graphs.molecule_drawing import ATOM_LABELS, draw_molecule
 from gdlbench.domains.graphs.padding import GraphPadding
 from gdlbench.domains.graphs.readers.reader import GraphReader
 from gdlbench.domains.graphs.signal import Graphs
-from gdlbench.errors import InputError
 from gdlbench.groups.permutation import Permutation
 from gdlbench.tasks.task import Task
 
 
 class GraphDomain(Domain):
-    """A model's head may be a forest, which is grown once on the training data."""
+    """A model's head may be a forest, which is built for the task."""
 
     def network(self, model: ModelConfig, space: Space, task: Task) -> Blueprint:
         if model.symmetrize:
             return super().network(model, space, task)
         domain = replace(self, layers={**self.layers, "forest": partial(Forest, task=task)})
-        network = Domain.network(domain, model, space, task)
-        if sum(isinstance(part, Forest) for part in network.modules()) > model.fitted_once:
-            raise InputError("A forest must be the whole head: write head: {_target_: forest}.")
-        return network
-
-    def adapt(self, network: Blueprint, batches: Iterable[Signal], task: Task) -> None:
-        for own in network.modules():
-            if isinstance(own, Blueprint) and isinstance(own.head, Forest):
-                with torch.no_grad():
-                    rows = [
-                        (own.eval().features(batch.to("cpu")).values, task.targets(batch).cpu())
-                        for batch in batches
-                    ]
-                features, targets = map(torch.cat, zip(*rows, strict=True))
-                own.head.fit(features, task.averageable(targets))
-                own.output.load_state_dict(  # the forest gives the outputs itself
-                    {"weight": torch.eye(task.width), "bias": torch.zeros(task.width)}
-                )
+        return Domain.network(domain, model, space, task)
 
     def drawing(self, preparation: Mapping[str, Any]) -> Callable[..., None] | None:
         reader = preparation.get("reader", {})

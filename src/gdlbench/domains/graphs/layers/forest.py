@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gdlbench.blueprint import Layer, Signal, Space
+from gdlbench.blueprint import Signal, Space
+from gdlbench.blueprint.estimator import Estimator
 from gdlbench.errors import InputError
 from gdlbench.tasks.task import Task
 
@@ -87,7 +88,7 @@ class Trees(nn.Module):
         return self.means[nodes].unflatten(0, (len(features), -1)).mean(1)
 
 
-class Forest(Layer):
+class Forest(Estimator):
     """From [samples, features] to the task's outputs, by a forest for each target (Breiman 2001).
 
     Each minimises the squared error of `Task.averageable`, which for classes is Gini's impurity.
