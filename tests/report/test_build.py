@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 import numpy as np
+from matplotlib.text import Text
 from PIL import Image
 
 from gdlbench.report import build, key_figures, write_report
@@ -23,6 +24,7 @@ def test_a_sweep_and_a_kfold_run_make_one_page(trained, report, saved):
     assert rows["mlp"][kfold] == "–"
     assert rows["protocol"][kfold] == "3 random folds"
     assert "sample standard deviation" in page
+    assert "run gdlbench audit on folds" in page
     assert [row["folder"] for row in saved("motifs-protocol-kfold-runs")] == ["folds"]
     validation = [float(r["validation accuracy"]) for r in saved("motifs-protocol-holdout-runs")]
     assert len(validation) == 4
@@ -54,9 +56,17 @@ def test_figures_that_draw_samples_are_not_shared(clone, saved):
 
 def test_key_figures_need_no_page(originals):
     figures = key_figures(originals["audited gin"])
-    assert list(figures) == ["curves", "diagram", "confusion", "probabilities", "audit"]
+    assert list(figures) == [
+        *("curves", "diagram", "confusion", "probabilities", "calibration", "audit")
+    ]
+    for figure in figures.values():
+        assert (figure.get_figwidth(), figure.get_suptitle()) == (3.25, "")
+        assert {text.get_size() for text in figure.findobj(Text) if text.get_text()} <= {7, 8}
     figures["audit"].savefig("audit.png")
     assert Image.open("audit.png").width >= 900
+    figures["audit"].savefig("audit.pdf")
+    pdf = Path("audit.pdf").read_bytes()
+    assert (b"/FontFile2" in pdf, b"/Type3" in pdf) == (True, False)
 
 
 def test_no_torch_and_no_code_of_the_run_is_imported(clone):

@@ -18,7 +18,7 @@ COMPARISON = {
             "title": "Accuracy against data",
             "axis": "training samples",
             "series": {"mine": [[100, 0.87, 0.8, 0.9], [10, 0.6, 0.5, 0.7]]},
-            "notes": ["More helps."],
+            "notes": ["More helps.", "Perhaps by chance, as neither wins: mlp needs about 5.8×"],
         }
     ],
 }
@@ -38,6 +38,9 @@ def test_the_page_opens_with_the_verdict_and_details_only_its_rows(clone, report
     assert re.findall("<h3[^>]*>([^<]+)", page) == ["mine on motifs"]
     assert saved("comparison")[0]["learning rate"] == "0.001 to 0.01"
     assert saved("comparison-pairs")[0]["interval from"] == "-0.02"
+    assert "5.8×" not in page
+    assert ">87.00% (80.00% to 90.00%)<" in page
+    assert ">+3.00 points (-2.00 to +8.00)<" in page
     assert Path("report_files/accuracy-against-data-curve.pdf").exists()
 
 

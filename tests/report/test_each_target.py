@@ -8,11 +8,11 @@ import pytest
 import torch
 from matplotlib.figure import Figure
 from own_files import MOLECULES, QUICK, assay, dataset, lines, words, write
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import auc, average_precision_score, roc_auc_score
 
 import gdlbench
 from gdlbench.domains.graphs import DOMAIN
-from gdlbench.report.figures import targets, worst
+from gdlbench.report.figures import probabilities, worst
 from gdlbench.report.pools import Pool
 from gdlbench.report.runs import Run
 from gdlbench.tasks.classification import Classification
@@ -23,11 +23,10 @@ from gdlbench.tasks.regression import Regression
 def test_the_curves_have_scikit_learns_areas_despite_ties():
     random = np.random.default_rng(0)
     true = random.random(300) < (chances := random.random(300).round(1))
-    false, recall, precision = targets.ranking(true, chances)
-    area = np.diff(false, prepend=0) @ (recall - np.diff(recall, prepend=0) / 2)
-    assert area == pytest.approx(roc_auc_score(true, chances))
-    average = np.diff(recall, prepend=0) @ precision
-    assert average == pytest.approx(average_precision_score(true, chances))
+    roc, precise = (axes.lines[0] for axes in probabilities.ranking({"a": (true, chances)}).axes)
+    assert auc(*roc.get_data()) == pytest.approx(roc_auc_score(true, chances))
+    recall, precision = precise.get_path().vertices.T  # of the steps as they are drawn
+    assert auc(recall, precision) == pytest.approx(average_precision_score(true, chances))
 
 
 def test_a_rows_error_is_that_of_its_worst_target_and_a_blank_has_none():
@@ -59,9 +58,13 @@ def test_several_targets_are_shown_by_name_and_as_text(report, saved):
     page = report("run")
     assert "Targets: &lt;b&gt;$x{$, mass." in page
     assert 'class="warning"' not in page
-    scores = {row["target"]: row for row in saved("both-csv-molecule-net-intervals")}
+    scores = {
+        (row["target"], row["metric"]): row for row in saved("both-csv-molecule-net-intervals")
+    }
     low, high = run.results["intervals"]["test"]["mass/rmse"]
-    assert scores["mass"]["RMSE"].endswith(f"({low:.4g} to {high:.4g})")
+    ends = [float(scores["mass", "RMSE"][end]) for end in ("interval from", "to")]
+    assert ends == pytest.approx([low, high])
+    assert f" ({low:.4g} to {high:.4g})<" in page
     for name in ("probabilities", "residuals", "worst"):
         assert Path(f"report_files/both-csv-molecule-net-{name}.png").exists()
     pool = Pool("gin", [Run(Path("run"), "run")])
@@ -70,4 +73,4 @@ def test_several_targets_are_shown_by_name_and_as_text(report, saved):
     assert inside.mean() == pytest.approx(run.results["reliability"]["coverage"])
     (run.fit_folders[0] / worst.FILE).write_bytes(b"torn")
     with pytest.raises(gdlbench.errors.InputError, match=r"worst\.pt is damaged"):
-        worst.worst("", pool)
+        worst.worst(pool)

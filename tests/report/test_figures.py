@@ -5,10 +5,11 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from sklearn.metrics import confusion_matrix
 
-from gdlbench.report.figures import diagram, learning, symmetry
-from gdlbench.report.figures.style import styled
+from gdlbench.report.figures import confusion, diagram, learning, orbits
+from gdlbench.report.figures.style import series, styled
 from gdlbench.report.pools import Pool
 from gdlbench.report.runs import Run
 from gdlbench.runs.schema import Orbit, Orbits
@@ -18,10 +19,10 @@ from gdlbench.runs.schema import Orbit, Orbits
 def test_confusion_agrees_with_scikit_learn(classes):
     target, guess = np.random.default_rng(classes).integers(classes, size=(2, 2000))
     rows = pd.DataFrame({"target": target, "prediction": guess})
-    shown, counts, totals = learning.confusion_counts(rows, classes)
+    shown, counts, totals = confusion.confusion_counts(rows, classes)
     whole = confusion_matrix(target, guess, labels=range(classes))
     missed = whole.sum(1) - whole.diagonal()
-    assert len(shown) == min(classes, learning.MAX_CLASSES)
+    assert len(shown) == min(classes, confusion.MAX_CLASSES)
     assert (counts == whole[np.ix_(shown, shown)]).all()
     assert (totals == whole.sum(1)[shown]).all()
     assert missed[shown].min() >= np.delete(missed, shown).max(initial=0)
@@ -29,7 +30,7 @@ def test_confusion_agrees_with_scikit_learn(classes):
 
 def test_curves_are_the_means_of_the_folds(trained):
     run = Run(trained / "folds", "folds")
-    train, validation = learning.curves("", [Pool("gin", [run])]).axes[0].lines
+    train, validation = (axes.lines[0] for axes in learning.curves([Pool("gin", [run])]).axes[:2])
     tables = [pd.read_csv(folder / "curve.csv") for folder in run.folder.fit_folders]
     for line, column in ((train, "train_accuracy"), (validation, "validation_accuracy")):
         assert line.get_ydata() == pytest.approx(np.mean([t[column] for t in tables], 0))
@@ -39,35 +40,35 @@ def test_of_many_classes_the_true_ones_keep_a_bar():
     counts = np.random.default_rng(0).integers(1, 9, size=(4, 1000))
     counts[:, 996:] = 0
     samples = [Orbit(sample=n, target=996 + n, counts=list(counts[n])) for n in range(4)]
-    orbits = Orbits(group="shift", elements=500, samples=samples)
-    shown, shares = symmetry.bars_of([orbits], [""] * 1000)
+    model = Orbits(group="shift", elements=500, samples=samples)
+    shown, shares = orbits.bars_of([model], [""] * 1000)
     assert shown[-4:] == [996, 997, 998, 999]
-    assert shares.shape == (1, 4, symmetry.MAX_BARS)
+    assert shares.shape == (1, 4, orbits.MAX_BARS)
     assert shares.sum(2) == pytest.approx(1)
 
 
 def test_one_changed_prediction_is_not_rounded_away():
-    texts = [symmetry.share_text(n / 500) for n in (0, 1, 250, 499, 500)]
+    texts = [orbits.share_text(n / 500) for n in (0, 1, 250, 499, 500)]
     assert texts == ["", "<1%", "50%", ">99%", "100%"]
 
 
 def test_the_diagram_merges_equal_blocks_and_bounds_the_rest(clone):
     path = clone("run", data={"space": {"width": 1, "extent": [28, 28]}})
 
-    def columns(widths):
+    def blocks(widths):
         stages = [
             {"block": n, "role": "E", "layer": "convolution", "width": width, "extent": [28, 28]}
             for n, width in enumerate(widths, 1)
         ]
         (path / "model.json").write_text(json.dumps(stages))
-        return diagram.columns_of(Run(path, "run"))
+        return diagram.blocks_of(Run(path, "run"))
 
-    assert [(column.title, column.boxes[0].size) for column in columns([8, 16, 16])][:3] == [
+    assert [(block.title, block.layers[0].size) for block in blocks([8, 16, 16])][:3] == [
         ("input", "28 × 28 × 1"),
         ("block 1", "28 × 28 × 8"),
-        ("blocks 2–3", "28 × 28 × 16"),
+        ("blocks\n2–3", "28 × 28 × 16"),
     ]
-    assert len(columns(range(1000))) == diagram.MAX_COLUMNS
+    assert len(blocks(range(1000))) == diagram.MAX_BLOCKS
 
 
 def test_labels_are_drawn_as_they_are_written(clone):
@@ -75,7 +76,15 @@ def test_labels_are_drawn_as_they_are_written(clone):
     pool = Pool("_$y$", [Run(clone("run", data={"labels": labels}), "run")])
     with styled(), matplotlib.rc_context({"svg.fonttype": "none"}):
         drawn = io.StringIO()
-        for figure in (learning.confusion("$z$", pool), learning.curves("", [pool])):
+        for figure in (confusion.confusion(pool), learning.curves([pool])):
             figure.savefig(drawn, format="svg")
-    for text in ("$x$", r"$\nosuch{$", "&lt;b&gt;", "a_b", "_$y$", "$z$"):
+    for text in ("$x$", r"$\nosuch{$", "&lt;b&gt;", "a_b", "_$y$"):
         assert f">{text}</text>" in drawn.getvalue()
+
+
+def test_lines_and_the_edges_of_their_bands_differ_without_colour():
+    assert len({(look["ls"], look["marker"]) for look in map(series, range(16))}) == 16
+    axes = Figure().subplots()
+    learning.band(axes, [0, 1], [0, 0], [1, 1], 0)
+    learning.band(axes, [0, 1], [0, 0], [1, 1], 1)
+    assert [line.is_dashed() for line in axes.lines] == [False, False, True, True]

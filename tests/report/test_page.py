@@ -45,7 +45,7 @@ def test_the_page_stands_alone_and_sorts_in_a_browser(tab, clone, report, monkey
     assert folders_after_click_on("model") == "abc"
     assert table.locator("td").first.inner_text() == f"{NAME}a"
     assert tab.title() == "3 models on motifs"
-    assert tab.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
+    assert tab.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
     assert (faults, [url for url in requests if not url.startswith("data:")]) == ([], [address])
     tab.set_viewport_size({"width": 400, "height": 800})
     assert tab.evaluate("document.documentElement.scrollWidth") == 400

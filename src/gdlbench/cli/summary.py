@@ -13,11 +13,7 @@ from gdlbench.tasks.metrics import MetricInfo
 
 def tested_text(run: RunFolder, metric: MetricInfo) -> str:
     """A test score, with its interval."""
-    results = run.results
-    scores = results["test"] if metric.target is None else results["targets"][metric.target]
-    bounds = results["intervals"]["test"].get(metric.key)
-    score = metric.text(scores[metric.name])
-    return f"{score} ({metric.interval_text(*bounds)})" if bounds else score
+    return metric.with_interval(*run.tested(metric))
 
 
 def optimistic_text(metric: MetricInfo, found: dict[str, Any]) -> str:

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 
 from gdlbench.report.comparison import add_comparison
 from gdlbench.report.details import add_benchmark, error_figures, layered_checks
-from gdlbench.report.figures import learning, symmetry
+from gdlbench.report.figures import learning
 from gdlbench.report.figures.diagram import diagram
+from gdlbench.report.figures.layers import layer_errors
 from gdlbench.report.figures.style import COLOURS, styled
 from gdlbench.report.output import Output
 from gdlbench.report.page import Page
@@ -51,12 +52,14 @@ def key_figures(path: Path | str) -> dict[str, Figure]:
     """A run's curves, diagram, figures of errors and audit. None draws a sample."""
     own = Run(Path(path), Path(path).name)
     pool = Pool(own.config.model.name, [own])
-    title = f"{pool.label} on {own.dataset}"
     with styled():
-        curves = learning.curves(f"{own.dataset}: training", [pool])
-        figures = {"curves": curves, "diagram": diagram(title, own), **error_figures(title, pool)}
+        figures = {
+            "curves": learning.curves([pool]),
+            "diagram": diagram(own),
+            **error_figures(pool),
+        }
         if groups := layered_checks(own):
-            figures["audit"] = symmetry.layer_errors(f"{title}: symmetry by layer", groups)
+            figures["audit"] = layer_errors(groups)
     return figures
 
 

@@ -10,56 +10,58 @@ from gdlbench.runs.schema import Comparison, Curve
 from gdlbench.tasks.metrics import MetricInfo
 
 
+def setting(comparison: Comparison) -> str:
+    """How each caption ends."""
+    return f"on {comparison.data} ({comparison.protocol}), with intervals ({comparison.interval})."
+
+
 def models_table(comparison: Comparison) -> Table:
     metric, name = comparison.metric_info, f"test {comparison.metric_info.title}"
     return Table(
         [
-            *("model", name, "interval from", "to", "fits"),
+            *("model", name, "fits"),
             *("parameters", "learning rate", "epochs", "seconds per fit"),
             "optimistic (epoch chosen on test data)",
         ],
         [
             [
                 row.model,
-                *(score(metric, value) for value in (row.score, row.low, row.high)),
+                score(metric, row.score, row.low, row.high),
                 *(number(row.fits), number(row.parameters), number(row.lr, "g")),
                 *(number(row.epochs), number(row.seconds, ",.4g")),
                 score(metric, row.optimistic.get(metric.key)),
             ]
             for row in comparison.rows
         ],
-        f"Mean {name} on {comparison.data}, {comparison.protocol}. "
-        f"Interval: {comparison.interval}.",
+        f"Mean {name} {setting(comparison)}",
     )
 
 
 def pairs_table(comparison: Comparison) -> Table:
     return Table(
-        ["model", "against", "difference", "interval from", "to", "p"],
+        ["model", "against", "difference", "p"],
         [
             [
                 *(pair.a, pair.b),
-                *(
-                    difference(comparison.metric_info, v)
-                    for v in (pair.difference, pair.low, pair.high)
-                ),
+                difference(comparison.metric_info, pair.difference, pair.low, pair.high),
                 number(pair.p, ".2g"),
             ]
             for pair in comparison.pairs
         ],
-        f"Differences in test {comparison.metric_info.title}. Interval: {comparison.interval}.",
+        f"Differences in test {comparison.metric_info.title} {setting(comparison)} "
+        "Each p has Holm's correction for the number of pairs.",
     )
 
 
-def points_table(curve: Curve, metric: MetricInfo) -> Table:
+def points_table(curve: Curve, metric: MetricInfo, caption: str) -> Table:
     return Table(
-        ["model", curve.axis, f"test {metric.title}", "interval from", "to"],
+        ["model", curve.axis, f"test {metric.title}"],
         [
-            [model, number(x, ",.10g"), *(score(metric, value) for value in scores)]
+            [model, number(x, ",.10g"), score(metric, *scores)]
             for model, points in curve.series.items()
             for x, *scores in points
         ],
-        f"{curve.title}.",
+        caption,
     )
 
 
@@ -74,15 +76,16 @@ def add_comparison(page: Page, found: Found, folder: Path) -> dict[Run, str]:
     page.say(*comparison.tuning_notes)
     if rows:
         means = [Estimate(row.model, row.score, row.low, row.high) for row in rows]
-        bar = f"mean and interval ({comparison.interval})"
-        figure = estimates(f"{data}: {comparison.protocol}", means, metric, bar)
-        page.figure("comparison scores", figure, "Each model's mean score, with its interval.")
+        figure = estimates(means, metric, "mean and interval")
+        page.figure("comparison scores", figure, f"Mean test {metric.title} {setting(comparison)}")
     for curve in comparison.curves:
         figure = trend(curve, metric, [row.model for row in rows])
-        caption = f"{curve.title}, on {data}. Bands are intervals ({comparison.interval})."
+        caption = f"{curve.title} {setting(comparison)}"
         page.figure(f"{curve.title} curve", figure, caption)
         page.say(*curve.notes)
-        page.table(f"{curve.title} points", points_table(curve, metric), "The points as a table")
+        page.table(
+            f"{curve.title} points", points_table(curve, metric, caption), "The points as a table"
+        )
     if comparison.pairs:
         page.table("comparison pairs", pairs_table(comparison))
     return {run: row.model for row in rows if row.folder and (run := found.run(folder, row.folder))}

@@ -13,10 +13,11 @@ import jinja2
 from matplotlib.figure import Figure
 
 from gdlbench.errors import InputError
+from gdlbench.report import latex
+from gdlbench.report.figures.style import COLUMN
 from gdlbench.report.tables import Table
 
-DPI = 200
-PIXELS_PER_INCH = 100  # on the page, so that text has one size in all figures
+PIXELS_PER_INCH = 150  # on the page, so that text has one size in all figures
 
 
 class Page:
@@ -48,21 +49,29 @@ class Page:
         self.stems.add(stem)
         return stem
 
+    def keep(self, stem: str, texts: dict[str, str]) -> None:
+        for suffix, text in texts.items():
+            self.files[f"{stem}.{suffix}"] = text.encode(errors="backslashreplace")
+
     def table(self, name: str, table: Table, folded: str = "") -> None:
         """With `folded`, the table opens on a click on those words."""
         stem = self.stem(name)
         # Excel reads CSV as UTF-8 only after a byte order mark.
-        texts = {"csv": "\ufeff" + table.csv(), "md": table.markdown(), "tex": table.latex()}
-        for suffix, text in texts.items():
-            self.files[f"{stem}.{suffix}"] = text.encode(errors="backslashreplace")
+        texts = {
+            "csv": "\ufeff" + table.csv(),
+            "md": table.markdown(),
+            "tex": latex.table(stem, table),
+        }
+        self.keep(stem, texts)
         self.add("table", table=table, stem=stem, folded=folded)
 
     def figure(self, name: str, figure: Figure, caption: str, *, samples: bool = False) -> None:
         stem, png, pdf = self.stem(name), io.BytesIO(), io.BytesIO()
-        figure.savefig(png, format="png", dpi=DPI)
+        figure.savefig(png, format="png")
         figure.set_layout_engine("none")  # it is laid out now, which was half of the work
-        figure.savefig(pdf, format="pdf", dpi=DPI, metadata={"CreationDate": None})
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         self.files |= {f"{stem}.png": png.getvalue(), f"{stem}.pdf": pdf.getvalue()}
+        self.keep(stem, {"tex": latex.figure(stem, caption, wide=figure.get_figwidth() > COLUMN)})
         if not samples:
             self.shareable[stem] = f"{stem}.png"
         self.add(

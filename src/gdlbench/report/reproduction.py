@@ -47,17 +47,18 @@ def add_splits(page: Page, experiment: Experiment, many: ManySplits) -> None:
     name, title = f"{experiment.domain} splits", f"{experiment.data} over {many.splits:,} splits"
     caption = f"Test accuracy on {title}, with the interval of its mean ({many.interval})."
     page.say(many.verdict, style="lead")
-    figure = estimates(title, rows, ACCURACY, f"mean and interval ({many.interval})", "one split")
+    figure = estimates(rows, ACCURACY, "mean and interval", "one split")
     page.figure(name, figure, caption)
-    spreads = [
-        (row.mean, row.low, row.high, min(row.scores, default=None), max(row.scores, default=None))
-        for row in rows
-    ]
     table = Table(
-        ["model", "mean", "interval from", "to", "worst split", "best split", "the poster's"],
+        ["model", "mean", "worst split", "best split", "the poster's"],
         [
-            [row.label, *(score(ACCURACY, value) for value in (*spread, row.poster))]
-            for row, spread in zip(rows, spreads, strict=True)
+            [
+                own.model,
+                score(ACCURACY, own.mean, own.low, own.high),
+                *(score(ACCURACY, end(own.scores, default=None)) for end in (min, max)),
+                score(ACCURACY, poster.get(own.model)),
+            ]
+            for own in many.models
         ],
         caption,
     )

@@ -79,23 +79,17 @@ def runs_table(benchmark: Benchmark) -> Table:
     return Table(header, rows, caption)
 
 
-def targets_table(run: Run) -> Table:
-    """Each test score with its interval, and a row for each target."""
-    results, rows = run.folder.results, dict[str, dict[str, Cell]]()
-    whole = "mean" if len(run.targets) > 1 else run.target
-    for key, metric in run.folder.metrics.items():
-        scores = results["targets"].get(metric.target, {}) if metric.target else results["test"]
-        if (value := scores.get(metric.name)) is not None:
-            ends = results["intervals"]["test"].get(key)
-            text = metric.text(value) + (f" ({metric.interval_text(*ends)})" if ends else "")
-            row = rows.setdefault(metric.target or "", {})
-            row[metric.title.removeprefix("mean ")] = Cell(text, value, says_more=True)
-    titles = [*dict.fromkeys(title for row in rows.values() for title in row)]
-    return Table(
-        ["target", *titles],
-        [[name or whole, *(row.get(title, "") for title in titles)] for name, row in rows.items()],
-        f"Test scores of {run.name}, with 95% intervals ({results['intervals']['method']}).",
-    )
+def intervals_table(run: Run, subject: str) -> Table:
+    """Each test score with its interval: those of the whole task, then those of each target."""
+    whole = "all" if len(run.targets) > 1 else ""
+    rows: list[list[Cell | str]] = [
+        [metric.target or whole, metric.title, cell]
+        for metric in run.folder.metrics.values()
+        if (cell := score(metric, *run.folder.tested(metric))).text
+    ]
+    method = run.folder.results["intervals"]["method"]
+    caption = f"Test scores of {subject} ({run.protocol}), with 95% intervals ({method})."
+    return Table(["target", "metric", "test score"], rows, caption)
 
 
 def verdict_cell(check: GroupFinding) -> Cell:
@@ -104,7 +98,7 @@ def verdict_cell(check: GroupFinding) -> Cell:
     return Cell("claim refuted", tone="bad") if check.claimed else Cell("not claimed, breaks")
 
 
-def symmetry_table(run: Run) -> Table:
+def symmetry_table(run: Run, subject: str) -> Table:
     audit, metric = run.audit, run.metric
     rows: list[list[Cell | str]] = [
         [
@@ -119,23 +113,22 @@ def symmetry_table(run: Run) -> Table:
         *(metric.title, f"{metric.title} when transformed"),
     ]
     if audit:
-        caption = (
-            f"The audit of the first fit of {run.name}, on {counted(audit.samples, 'sample')}."
-        )
+        caption = f"The audit of the first fit of {subject}, on {counted(audit.samples, 'sample')}."
     else:
         caption = (
-            f"The output of {run.name} on up to 400 test samples a fit, each transformed by a "
-            "random element of each group. "
-            "For the error after each layer, run gdlbench audit on that folder."
+            f"The output of {subject} on up to 400 test samples a fit, each transformed by a "
+            "random element of each group."
         )
     return Table(header, rows, caption)
 
 
-def layers_table(groups: Mapping[str, GroupFinding]) -> Table:
+def layers_table(groups: Mapping[str, GroupFinding], subject: str) -> Table:
     stages = max((check.layers for check in groups.values()), key=len)
     rows: list[list[Cell | str]] = [[layer.stage, layer.layer] for layer in stages]
     for check in groups.values():
         cells = [error_cell(own.error, "good" if own.holds else "bad") for own in check.layers]
         for place, row in enumerate(rows):
             row.append(cells[place] if place < len(cells) else "")
-    return Table(["stage", "layer", *groups], rows, "The relative error after each layer.")
+    return Table(
+        ["stage", "layer", *groups], rows, f"The relative error after each layer of {subject}."
+    )

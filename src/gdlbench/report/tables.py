@@ -1,31 +1,12 @@
-"""A table, and its text as CSV, Markdown and LaTeX. In each, users' text stays text."""
+"""A table, and its text as CSV and Markdown. In both, users' text stays text."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gdlbench.tasks.metrics import MetricInfo
 from gdlbench.text import csv_text
-
-LATEX = str.maketrans(
-    {mark: f"\\{mark}" for mark in "&%$#_{}"}
-    | {mark: f"{{{mark}}}" for mark in "[]*"}  # after \\, these would be its arguments
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "±": r"$\pm$",
-        "×": r"$\times$",
-        "θ": r"$\theta$",
-        "²": r"$^2$",
-        "−": r"$-$",
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -36,10 +17,13 @@ class Cell:
     #: "good" or "bad", for the page to colour.
     tone: str = ""
     says_more: bool = False
+    #: The ends of the interval that the text gives, for which CSV has two more columns.
+    interval: Sequence[float] = ()
 
 
-def score(metric: MetricInfo, value: float | None) -> Cell:
-    return Cell("" if value is None else metric.text(value), value)
+def score(metric: MetricInfo, value: float | None, *interval: float) -> Cell:
+    text = "" if value is None else metric.with_interval(value, *interval)
+    return Cell(text, value, interval=interval)
 
 
 def number(value: float | str | None, spec: str = ",") -> Cell:
@@ -48,11 +32,13 @@ def number(value: float | str | None, spec: str = ",") -> Cell:
     return Cell(format(value, spec), value)
 
 
-def difference(metric: MetricInfo, value: float | None) -> Cell:
+def difference(metric: MetricInfo, value: float | None, *interval: float) -> Cell:
     if value is None:
         return Cell("")
-    points = metric.style == "percent"
-    return Cell(f"{100 * value:+.2f} points" if points else f"{value:+.3g}", value)
+    scale, spec, unit = (100, "+.2f", " points") if metric.style == "percent" else (1, "+.3g", "")
+    text, *ends = (format(scale * own, spec) for own in (value, *interval))
+    text += f"{unit} ({' to '.join(ends)})" if ends else unit
+    return Cell(text, value, interval=interval)
 
 
 def error_cell(error: float, tone: str = "") -> Cell:
@@ -63,10 +49,6 @@ def error_cell(error: float, tone: str = "") -> Cell:
 
 def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&$~#]", r"\\\g<0>", " ".join(text.split()))
-
-
-def latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", " ".join(text.split()).translate(LATEX))
 
 
 class Table:
@@ -92,35 +74,21 @@ class Table:
         return [self.header, *([cell.text for cell in row] for row in self.rows), *self.footer]
 
     def csv(self) -> str:
-        def plain(cell: Cell) -> str:
-            return cell.text if cell.value is None or cell.says_more else f"{cell.value:.10g}"
+        """Numbers are bare, and each end of an interval has a column."""
+        spans = [any(row[n].interval for row in self.rows) for n in range(len(self.header))]
 
-        rows = [self.header, *(map(plain, row) for row in self.rows), *self.footer]
-        return csv_text(rows, newline="\r\n")
+        def plain(row: Sequence[Cell]) -> Iterator[str]:
+            for cell, span in zip(row, spans, strict=True):
+                yield cell.text if cell.value is None or cell.says_more else f"{cell.value:.10g}"
+                if span:
+                    yield from [f"{end:.10g}" for end in cell.interval] or ["", ""]
+
+        header = []
+        for title, span in zip(self.header, spans, strict=True):
+            header += [title, "interval from", "to"] if span else [title]
+        return csv_text([header, *map(plain, self.rows), *self.footer], newline="\r\n")
 
     def markdown(self) -> str:
         lines = [" | ".join(map(markdown_text, row)) for row in self.texts]
         lines.insert(1, " | ".join("---:" if right else "---" for right in self.numeric))
         return "".join(f"| {line} |\n" for line in lines) + f"\n{markdown_text(self.caption)}\n"
-
-    def latex(self) -> str:
-        header, *lines = (" & ".join(map(latex_text, row)) + r" \\" for row in self.texts)
-        if self.footer:
-            lines.insert(len(self.rows), r"\midrule")
-        columns = "".join("r" if right else "l" for right in self.numeric)
-        parts = [
-            r"% Needs \usepackage{booktabs,graphicx}.",
-            r"\begin{table}",
-            r"\centering",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-            *lines,
-            r"\bottomrule",
-            r"\end{tabular}}",
-            rf"\caption{{{latex_text(self.caption)}}}",
-            r"\end{table}",
-        ]
-        return "\n".join(parts) + "\n"

@@ -139,6 +139,12 @@ class RunFolder:
         """The metric that heads a summary and ranks a sweep."""
         return self.metrics[self.results["metric"]]
 
+    def tested(self, metric: MetricInfo) -> tuple[Any, ...]:
+        """A test score or None, followed by the two ends of its interval if it has one."""
+        results = self.results
+        scores = results["targets"].get(metric.target, {}) if metric.target else results["test"]
+        return scores.get(metric.name), *(results["intervals"]["test"].get(metric.key) or ())
+
     @property
     def merit(self) -> tuple[float, float] | None:
         """A key that sorts runs by their validation score, if they have one. Higher is better."""

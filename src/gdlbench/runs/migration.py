@@ -33,6 +33,8 @@ def migrated(name: str, contents: dict[str, Any]) -> dict[str, Any]:
         contents["metric_info"] = (CLASSES if contents["metric"] == "accuracy" else NUMBER)[
             0
         ].plain()
+        for curve in contents.get("curves", []):  # a pair without a winner has no factor of data
+            curve["notes"] = [n for n in curve.get("notes", []) if not n.startswith("Perhaps by")]
     return contents
 
 

@@ -70,6 +70,10 @@ class MetricInfo:
     def interval_text(self, low: float, high: float) -> str:
         return f"{self.text(low)} to {self.text(high)}"
 
+    def with_interval(self, score: float | None, *ends: float) -> str:
+        """A score, and in brackets the two ends of its interval if it has one."""
+        return f"{self.text(score)} ({self.interval_text(*ends)})" if ends else self.text(score)
+
 
 @dataclass(frozen=True)
 class Metric(MetricInfo):

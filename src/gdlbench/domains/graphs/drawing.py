@@ -25,7 +25,12 @@ def draw(figure: "Figure", cell: "SubplotSpec", sample: Graphs, colours: Any = N
     if colours is None:
         colours = [f"C{kind % 10}" for kind in sample.values[:MAX_NODES].argmax(1).tolist()]
     axes = figure.add_subplot(cell, aspect="equal")
-    look = {"node_size": min(70, 3000 / len(graph)), "width": min(1, 30 / len(graph))}
+    inches = axes.bbox.width / figure.dpi
+    look = {
+        "node_size": inches**2 * min(20, 700 / len(graph)),
+        "width": inches * min(0.6, 25 / len(graph)),
+        "linewidths": 0,
+    }
     nx.draw_networkx(graph, layout, ax=axes, with_labels=False, node_color=colours, **look)
     axes.set_axis_off()
 

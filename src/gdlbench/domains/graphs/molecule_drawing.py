@@ -71,16 +71,17 @@ def draw_molecule(
     places, axes = layout(len(sample.values), bonds), figure.add_subplot(cell, aspect="equal")
     for (a, b), kind in bonds.items():
         ends = places[[a, b]]
-        axes.plot(*ends.T, color="black", lw=1)
+        axes.plot(*ends.T, color="black", lw=0.7)
         # A second line goes to the side of the neighbours, which is the inside of a ring.
         near = places[[n for n, own in pairs if own in (a, b)]].mean(0) - ends[0]
         normal = (ends[1] - ends[0])[::-1] * [1, -1]
         normal *= 1 if normal @ near >= 0 else -1
         for step, style in BESIDE.get(kind, []):
             line = 0.75 * ends + 0.25 * ends.mean(0) + step * normal
-            axes.plot(*line.T, color="black", lw=1, ls=style)
+            axes.plot(*line.T, color="black", lw=0.7, ls=style)
     reach = np.maximum(np.ptp(places, axis=0) / 2 + 0.8, 2.5)
-    look = {"size": np.clip(55 / reach.max(), 4, 10), "ha": "center", "va": "center_baseline"}
+    bond = 72 * min(axes.bbox.size / (2 * reach)) / figure.dpi  # in points
+    look = {"size": np.clip(0.9 * bond, 4, 8), "ha": "center", "va": "center_baseline"}
     named = zip(*(atoms[name] for name in ATOM_LABELS), strict=True)
     for (x, y), degree, (element, *rest) in zip(places, sample.degrees, named, strict=True):
         if element != "C" or rest[1] != "0" or not degree:

@@ -19,7 +19,7 @@ def draw(figure: "Figure", cell: "SubplotSpec", sample: Clouds, colours: Any = N
         y,
         z,
         c=z if colours is None else colours,
-        s=min(12, 6000 / len(z)),
+        s=(axes.bbox.width / figure.dpi) ** 2 * min(4, 1500 / len(z)),
         linewidths=0,
         depthshade=colours is None,
     )

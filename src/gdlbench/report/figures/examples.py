@@ -10,20 +10,31 @@ from matplotlib.colors import Normalize, to_rgba, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from gdlbench.report.figures.style import COLOURS, legend, new_figure
+from gdlbench.report.figures.style import legend, new_figure
 from gdlbench.report.runs import Run, reading
 from gdlbench.storage import read_tensors
 
 FILE = "examples.pt"
 FIELDS = "truth", "prediction"
+#: Okabe and Ito's, dark and light in turn, since areas have no dashes to tell them apart in grey.
+CLASS_COLOURS = (
+    "#0072b2",
+    "#f0e442",
+    "#d55e00",
+    "#56b4e9",
+    "#000000",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+)
 BLANK = "#d0d5dc"
 MAX_NAMED = 24
 
 
 def palette(count: int) -> np.ndarray:
     """A colour for each of `count` classes. Of many, neighbours get hues that lie far apart."""
-    if count <= len(COLOURS):
-        return to_rgba_array(COLOURS)
+    if count <= len(CLASS_COLOURS):
+        return to_rgba_array(CLASS_COLOURS)
     return colormaps["turbo"](np.arange(count) * 0.618 % 1)
 
 
@@ -50,13 +61,13 @@ def colouring(figure: Figure, margin: Any, values: np.ndarray, labels: Sequence[
     return colours
 
 
-def examples(title: str, run: Run) -> Figure:
+def examples(run: Run) -> Figure:
     """A row for each sample that the run's first fit stored."""
     domain, path = run.domain(), run.fits[0].folder / FILE
     with reading(path):
         stored = read_tensors(path, "Delete it, and the report does without.")
         samples = [*map(domain.signal.restored, stored)]
-        figure = new_figure(title, 0.9 + 2.7 * len(samples))
+        figure = new_figure(0.2 + 1.02 * len(samples))
         cells = figure.add_gridspec(len(samples), 4, width_ratios=(1, 1, 1, 0.05))
         for column, name in enumerate(("input", *FIELDS)):
             figure.add_subplot(cells[0, column], title=name).set_axis_off()

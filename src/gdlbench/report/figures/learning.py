@@ -1,98 +1,51 @@
-"""How models learnt, and where they err on the test data."""
+"""How models learnt: their score and their loss, by epoch."""
 
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-import numpy as np
-import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter
+from numpy.typing import ArrayLike
 
-from gdlbench.report.figures.style import INK, colour, legend, literal, new_figure, score_axis
+from gdlbench.report.figures.style import legend, new_figure, score_axis, series
 from gdlbench.report.pools import Pool
-from gdlbench.report.runs import reading
 from gdlbench.tasks.metrics import LOSS
 
-MAX_CLASSES = 40
-MAX_COUNTED = 16  # beyond so many classes, a count no longer fits its cell
+MARKERS_PER_LINE = 5
 
 
-def line_style(part: str, epochs: int) -> dict[str, Any]:
-    """Training is dotted. One epoch makes no line, so it gets a marker."""
-    dotted = {"ls": (0, (1, 1.2)), "mfc": "white"} if part == "train" else {}
-    return {"marker": "o" if epochs == 1 else "", **dotted}
+def band(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, number: int) -> None:
+    """Its edges have the dashes of its line, so that bands stay apart where they overlap."""
+    look: dict[str, Any] = series(number) | {"marker": "", "lw": 0.5, "zorder": 1.9}
+    axes.fill_between(x, low, high, color=look["color"], alpha=0.1, lw=0)
+    axes.plot(x, low, x, high, **look)
 
 
-def curves(title: str, pools: Sequence[Pool]) -> Figure:
-    figure, metric = new_figure(title, 3.9), pools[0].first.metric
-    score, loss = figure.subplots(1, 2, width_ratios=(3, 2))
+def curves(pools: Sequence[Pool]) -> Figure:
+    """The score above the loss, and the training data beside the held-out data."""
+    figure, metric = new_figure(2.6), pools[0].first.metric
     tables = [pool.curves() for pool in pools]
-    recorded = [p for p in ("validation", "test") if any(f"{p}_{metric.key}" in t for t in tables)]
-    parts = ["train", *recorded[:1]]
-    for number, (pool, table) in enumerate(zip(pools, tables, strict=True)):
-        for part, (axes, name) in product(parts, ((score, metric.key), (loss, "loss"))):
-            if f"{part}_{name}" not in table:
-                continue
-            mean, low, high = table[f"{part}_{name}"].to_numpy().T
-            axes.plot(table.index, mean, color=colour(number), **line_style(part, len(table)))
-            if part != "train" and len(pool.fits) > 1:
-                axes.fill_between(table.index, low, high, color=colour(number), alpha=0.13, lw=0)
-    score_axis(score.yaxis, metric)
-    score_axis(loss.yaxis, LOSS)
-    loss.set_ylim(bottom=0)
-    for axes in (score, loss):
+    recorded = [s for s in ("validation", "test") if any(f"{s}_{metric.key}" in t for t in tables)]
+    subsets = ["train", *recorded[:1]]
+    panels = figure.subplots(2, len(subsets), sharex=True, sharey="row", squeeze=False)
+    for axes, (shown, subset) in zip(panels.flat, product((metric, LOSS), subsets), strict=True):
+        for number, (pool, table) in enumerate(zip(pools, tables, strict=True)):
+            if (column := f"{subset}_{shown.key}") in table:
+                mean, low, high = table[column].to_numpy().T
+                step = -(-len(table) // MARKERS_PER_LINE)
+                axes.plot(table.index, mean, markevery=(number % step, step), **series(number))
+                if len(pool.fits) > 1:
+                    band(axes, table.index, low, high, number)
+        score_axis(axes.yaxis, shown)
         axes.set_xlabel("epoch")
-        axes.locator_params("x", nbins=6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
-    shortest = min(map(len, tables))
-    handles = [Line2D([], [], color=colour(number), lw=6) for number in range(len(pools))]
-    handles += [Line2D([], [], color=INK, **line_style(part, shortest)) for part in parts]
-    legend(figure, handles, [*(pool.label for pool in pools), "training", *parts[1:]])
-    return figure
-
-
-def confusion_counts(rows: pd.DataFrame, classes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The classes shown, their matrix, and their totals. Of too many, those most often missed."""
-    target, guess = rows["target"].to_numpy(int), rows["prediction"].to_numpy(int)
-    times = rows["count"].to_numpy(int) if "count" in rows else 1
-    missed = np.bincount(target, times * (target != guess), classes)
-    shown = np.sort(np.argsort(-missed, kind="stable")[:MAX_CLASSES])
-    place = np.full(classes, len(shown))
-    place[shown] = np.arange(len(shown))
-    counts = np.zeros((len(shown) + 1, len(shown) + 1), int)
-    np.add.at(counts, (place[target], place[guess]), times)
-    return shown, counts[:-1, :-1], counts[:-1].sum(1)
-
-
-def brief(count: int) -> str:
-    """Pixels come in millions, and a cell has room for four digits."""
-    return str(count) if count < 10_000 else EngFormatter(sep="")(float(f"{count:.2g}"))
-
-
-def confusion(title: str, pool: Pool) -> Figure:
-    labels = pool.first.labels
-    with reading(pool.first.path):
-        shown, counts, totals = confusion_counts(pool.predictions(), len(labels))
-    names = [literal(labels[number], 18) for number in shown]
-    longest, few = max(map(len, names)), len(shown) <= MAX_COUNTED
-    side = min(max(2.4, 0.42 * len(shown)), 6.4) + 0.07 * longest
-    figure = new_figure(title, side + 1.1, side + 1.9)
-    axes = figure.subplots()
-    shares = counts / np.maximum(totals, 1)[:, None]
-    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
-    for (row, column), count in np.ndenumerate(counts):
-        if few and count:
-            ink = "white" if shares[row, column] > 0.55 else INK
-            size = 10 if counts.max() < 1000 else 8
-            axes.text(column, row, brief(count), ha="center", va="center", color=ink, size=size)
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if few else {"rotation": 90}
-    axes.set_xticks(range(len(shown)), names, **(slant if longest > 3 or not few else {}))
-    axes.set_yticks(range(len(shown)), names)
-    axes.tick_params(length=0, labelsize=11 if few else 8)
-    axes.spines[:].set_visible(False)
-    some = f" (the {len(shown)} most often missed, of {len(labels):,})" * (len(shown) < len(labels))
-    axes.set(xlabel="predicted class", ylabel=f"true class{some}")
-    scale = figure.colorbar(image, shrink=0.75, format=lambda share, _: f"{share:.0%}")
-    scale.set_label("share of the true class")
+        axes.locator_params("x", nbins=4, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+        axes.label_outer()
+    for axes, name in zip(panels[0], ("training", *subsets[1:]), strict=True):
+        axes.set_title(name)
+    panels[1, 0].set_ylim(bottom=0)
+    figure.align_ylabels()
+    handles = [Line2D([], [], **series(number)) for number in range(len(pools))]
+    legend(figure, handles, [pool.label for pool in pools])
     return figure
