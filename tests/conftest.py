@@ -1,7 +1,7 @@
 import os
-import subprocess
 import sys
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -61,6 +61,12 @@ def real_data(monkeypatch):
     return find
 
 
+@pytest.fixture
+def no_report(monkeypatch):
+    """A study's report takes longer than a test's fits."""
+    monkeypatch.setattr("gdlbench.studying.publish", lambda *_: [])
+
+
 @dataclass
 class Outcome:
     status: int
@@ -81,19 +87,40 @@ def cli(capsys):
     return run
 
 
+class Python:
+    """Runs `python -m …` or `python -c …` as a process of its own, with more in its environment."""
+
+    def __init__(self, server, folder):
+        self.server, self.files = server, (folder / "out", folder / "err")
+
+    def __call__(self, *arguments, meanwhile=lambda pid: None, **environment):
+        pid = self.server.start([*map(str, arguments)], os.environ | environment, *self.files)
+        try:
+            meanwhile(pid)
+        finally:
+            status = self.server.wait()
+        return Outcome(status, *(file.read_text("utf-8") for file in self.files))
+
+
+@pytest.fixture(scope="session")
+def python(isolated, tmp_path_factory):
+    """Its processes may find torch and Lightning imported already."""
+    import warm
+
+    server = warm.Server() if sys.platform == "linux" else warm.ColdServer()
+    yield Python(server, tmp_path_factory.mktemp("python"))
+    server.stop()
+
+
 @pytest.fixture
-def cli_process():
+def cli_process(python):
     """The real command line, as a process of its own."""
+    return partial(python, "-m", "gdlbench")
 
-    def run(*words, **environment):
-        command = [sys.executable, "-m", "gdlbench", *map(str, words)]
-        done = subprocess.run(
-            command,
-            capture_output=True,
-            text=True,
-            stdin=subprocess.DEVNULL,
-            env=os.environ | environment,
-        )
-        return Outcome(done.returncode, done.stdout, done.stderr)
 
-    return run
+@pytest.fixture
+def cli_cold(tmp_path_factory):
+    """As `cli_process`, for a test of what happens while the libraries are imported."""
+    import warm
+
+    return partial(Python(warm.ColdServer(), tmp_path_factory.mktemp("cold")), "-m", "gdlbench")

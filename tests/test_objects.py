@@ -1,7 +1,6 @@
 """Users' own datasets and modules, from Python: trained, stored, reused and exported."""
 
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -176,7 +175,7 @@ def test_arrays_are_prepared_as_the_run_s_files_were():
 
 
 @pytest.mark.parametrize("domain", DEFAULTS)
-def test_a_default_model_is_exported_and_differentiated(cli, domain):
+def test_a_default_model_is_exported_and_differentiated(cli, python, domain):
     model = gdlbench.load(gdlbench.train(*DEFAULTS[domain], *QUICK, "out=run"))
     tensors = model.objects.example(model.space, 7)
     inputs = next(iter(tensors.values()))
@@ -197,7 +196,8 @@ def test_a_default_model_is_exported_and_differentiated(cli, domain):
         "torch.testing.assert_close(torch.export.load('model.pt2').module()(*inputs), output);"
         "assert 'gdlbench' not in sys.modules"
     )
-    subprocess.run([sys.executable, "-c", script], check=True)
+    done = python("-c", script)
+    assert done.status == 0, done.err
     assert "belongs to the run" in cli("export", "run", "-o", "run/fits/x.pt2").err
 
 

@@ -19,12 +19,6 @@ GRAPHS = ["data=motifs", "data.samples=40", *QUICK]
 MODULE = ["model=module", "model._target_=own_models.TakesBatch"]
 
 
-@pytest.fixture
-def no_report(monkeypatch):
-    """It takes longer than these fits."""
-    monkeypatch.setattr("gdlbench.studying.publish", lambda *_: [])
-
-
 def test_a_module_leads_the_models_and_alone_gets_its_arguments():
     request = Request.parse(
         [*GRAPHS, *MODULE, "model.args.hidden=4", "models=gin,module+permutation"]

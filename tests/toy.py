@@ -10,6 +10,8 @@ from gdlbench.data.dataset import Dataset, Source
 from gdlbench.domains.sets.signal import Clouds
 from gdlbench.tasks.regression import Regression
 
+#: One folder for all tests, since Hydra composes anew for each folder.
+CONFIGS = str(Path(__file__).with_name("toy_configs"))
 SAMPLES = 60
 CLOUDS = np.random.default_rng(0).normal(size=(SAMPLES, 8, 3)).astype("float32")
 NUMBERS = CLOUDS[:, :, 0].mean(1)
@@ -27,12 +29,10 @@ def read(path):
 
 
 def toy(targets=CLASSES):
-    """The words of a quick command on these targets. Its --config-dir is `own`."""
-    Path("own/data").mkdir(parents=True, exist_ok=True)
-    Path("own/data/toy.yaml").write_text("_target_: toy.read\ndomain: sets\npath: null\n")
+    """The words of a quick command on these targets."""
     np.save("targets.npy", targets)
     return [
-        *("--config-dir", "own", "data=toy", "data.path=targets.npy", "logger=none"),
+        *("--config-dir", CONFIGS, "data=toy", "data.path=targets.npy", "logger=none"),
         *("trainer.max_epochs=3", "trainer.precision=32", "protocol.validation=0.25"),
         *("model.width=8", "model.features=8"),
     ]

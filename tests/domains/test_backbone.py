@@ -39,9 +39,9 @@ def test_it_sees_images_as_in_its_own_training():
     assert gdlbench.embed(run, "a.png") == pytest.approx(expected, abs=1e-4)
 
 
-def test_without_the_extra_or_the_network_the_error_says_what_to_do(cli, cli_process, monkeypatch):
+def test_without_the_extra_or_the_network_the_error_says_what_to_do(cli, cli_cold, monkeypatch):
     command = "train", *words("grids", image_folders("d"), "model=pretrained", *QUICK)
-    done = cli_process(*command, HF_HUB_OFFLINE="1", HF_HOME="empty", HF_HUB_CACHE="empty")
+    done = cli_cold(*command, HF_HUB_OFFLINE="1", HF_HOME="empty", HF_HUB_CACHE="empty")
     assert (done.status, "model.weights=FILE" in done.err) == (2, True)
     monkeypatch.setitem(sys.modules, "timm", None)
     assert ".[photos]" in cli(*command).err

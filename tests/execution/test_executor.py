@@ -1,13 +1,14 @@
 import os
 import signal
-import subprocess
-import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 from toy import load, toy, weights
+
+import gdlbench
 
 FATAL = """
 import multiprocessing, os
@@ -47,36 +48,51 @@ def test_a_sweep_goes_on_past_failures_and_lists_them_all(cli, workers):
 
 def test_a_worker_that_dies_fails_its_own_job_alone(cli):
     words = [*toy(), "protocol=holdout", "model.head={_target_:fatal_layer.Fatal,dies:0}"]
-    Path("own/fatal_layer.py").write_text(FATAL)
+    Path("fatal_layer.py").write_text(FATAL)
     ran = cli("train", "-m", *words, "model.head.dies=0,1", "trainer.workers=2", "out=sweep")
     assert ran.status == 1
     assert "1 of 2 jobs failed:\n  model.head.dies=1: Its worker was killed" in ran.err
     assert load("sweep/0-model.head.dies-0/results.json")["test"]
 
 
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != "zombie"
+    return False
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    return weights(gdlbench.train(*LONG[1:], f"out={tmp_path_factory.mktemp('undisturbed')}").path)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
 @pytest.mark.parametrize(
     ("name", "status", "workers"), [("SIGTERM", 143, 1), ("SIGINT", 130, 2), ("SIGKILL", -9, 2)]
 )
-def test_after_a_signal_the_same_command_ends_with_the_same_weights(cli, name, status, workers):
-    words = [*LONG, f"trainer.workers={workers}"]
-    command = [sys.executable, "-m", "gdlbench", *words, "out=run"]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
-    while not Path("run/fits/fold0-seed0/checkpoint.pt").exists():
-        assert process.poll() is None
-        time.sleep(0.005)
-    children = psutil.Process(process.pid).children(recursive=True)
-    # A terminal sends Ctrl-C to the workers too.
-    (os.killpg if name == "SIGINT" else os.kill)(process.pid, getattr(signal, name))
-    message = process.communicate(timeout=60)[1]  # this ends when no worker holds stderr
-    assert process.returncode == status
-    assert not [c for c in psutil.wait_procs(children, 10)[1] if c.status() != "zombie"]
-    assert "Traceback" not in message
-    assert name == "SIGKILL" or f"To resume: gdlbench {' '.join(words)} out=run" in message
-    assert not Path("run/results.json").exists()
+def test_after_a_signal_the_same_command_ends_with_the_same_weights(
+    cli, cli_process, undisturbed, name, status, workers
+):
+    words = [*LONG, f"trainer.workers={workers}", "out=run"]
 
-    for out in ("run", "undisturbed"):
-        assert cli(*words, f"out={out}").status == 0
-    assert weights("run") == weights("undisturbed")
+    def interrupt(pid):
+        while not Path("run/fits/fold0-seed0/checkpoint.pt").exists():
+            assert is_alive(psutil.Process(pid))
+            time.sleep(0.005)
+        children = psutil.Process(pid).children(recursive=True)
+        # A terminal sends Ctrl-C to the workers too.
+        (os.killpg if name == "SIGINT" else os.kill)(pid, getattr(signal, name))
+        deadline = time.monotonic() + 60
+        while any(map(is_alive, children)):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+    done = cli_process(*words, meanwhile=interrupt)
+    assert done.status == status
+    assert "Traceback" not in done.err
+    assert name == "SIGKILL" or f"To resume: gdlbench {' '.join(words)}" in done.err
+    assert not Path("run/results.json").exists()
+    assert cli(*words).status == 0
+    assert weights("run") == undisturbed
     assert len(load("run/fits/fold0-seed0/fit.json")["spans"]) >= 1 + (name == "SIGTERM")
     assert not list(Path("run").rglob("*.partial"))

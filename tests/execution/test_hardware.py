@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from toy import load, toy
+from toy import CONFIGS, load, toy
 
 from gdlbench.config.compose import compose
 from gdlbench.config.schema import TrainerConfig
@@ -21,7 +21,7 @@ def start():
 
 torch.cuda._raw_device_count_nvml, torch._C._cuda_init = lambda: 1, start
 """
-API = "import sys, gdlbench; gdlbench.train(*sys.argv[2:], config_dir='own')"
+API = f"import sys, gdlbench; gdlbench.train(*sys.argv[2:], config_dir={CONFIGS!r})"
 
 
 @pytest.mark.skipif(not torch.version.cuda, reason="this build of torch looks for no card")

@@ -35,7 +35,7 @@ def test_finished_fits_are_skipped_and_litter_is_cleared(cli):
 
 def test_a_changed_config_dataset_or_layer_is_refused_and_nothing_is_touched(cli):
     words = ["train", *toy(), "protocol=holdout", "model.head={_target_:scaling_layer.Scale}"]
-    Path("own/scaling_layer.py").write_text(LAYER)
+    Path("scaling_layer.py").write_text(LAYER)
     assert cli(*words, "out=run").status == 0
     before = contents("run")
 
@@ -49,7 +49,7 @@ def test_a_changed_config_dataset_or_layer_is_refused_and_nothing_is_touched(cli
     toy(1 - CLASSES)
     assert "the data has changed" in refusal()
     toy(CLASSES)
-    Path("own/scaling_layer.py").write_text(LAYER.replace("2", "3"))
+    Path("scaling_layer.py").write_text(LAYER.replace("2", "3"))
     assert "the code has changed" in refusal()
 
 

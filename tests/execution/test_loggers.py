@@ -2,10 +2,7 @@
 
 import csv
 import json
-import os
 import struct
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
@@ -52,10 +49,10 @@ def values(items):
     return {item.key or ".".join(item.nested_key): json.loads(item.value_json) for item in items}
 
 
-def test_not_logged_in_it_sends_nothing_but_records_the_run_and_says_how_to_sync(cli_process):
+def test_not_logged_in_it_sends_nothing_but_records_the_run_and_says_how_to_sync(cli_cold):
     words, asked = ("train", *TINY, "out=run", "logger.project=mine", "logger.tags=[b]"), []
     with serving(lambda path, _: (asked.append(path), (200, b"{}"))[-1]) as address:
-        done = cli_process(*words, WANDB_BASE_URL=address, WANDB_PROJECT="other", WANDB_TAGS="a")
+        done = cli_cold(*words, WANDB_BASE_URL=address, WANDB_PROJECT="other", WANDB_TAGS="a")
     assert (done.status, asked) == (0, [])
     assert all(line.startswith("Preparing") for line in done.err.splitlines())  # no library noise
     assert Path(done.out.split("wandb sync ")[1].split()[0]).is_dir()
@@ -194,7 +191,7 @@ def test_an_upload_that_is_cut_off_says_how_to_complete_it(cli_process):
     assert Path(done.err.split("wandb sync ")[1].split()[0]).is_dir()
 
 
-def test_beside_a_callers_open_run_it_goes_online_and_leaves_that_run_open():
+def test_beside_a_callers_open_run_it_goes_online_and_leaves_that_run_open(python):
     code = f"""
 import gdlbench, wandb
 with wandb.init(settings=wandb.Settings(x_disable_stats=True, x_disable_meta=True)) as own:
@@ -203,7 +200,8 @@ with wandb.init(settings=wandb.Settings(x_disable_stats=True, x_disable_meta=Tru
     own.log({{"mine": 1}})"""
     with serving(lambda *_: WELCOME) as address:
         account = {"WANDB_BASE_URL": address, "WANDB_API_KEY": "k" * 40, "WANDB_RUN_ID": "own"}
-        subprocess.run([sys.executable, "-c", code], env=os.environ | account, check=True)
+        done = python("-c", code, **account)
+    assert done.status == 0, done.err
     assert len(list(Path("run").glob("wandb/run-*"))) == 1
     assert len(of_kind("run", "history")) == 3
     assert len(of_kind(".", "history")) == 1

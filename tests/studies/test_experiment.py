@@ -35,7 +35,7 @@ def test_an_experiments_module_stays_out_of_the_other_models():
     assert request.config("gin").model.model_dump() == gin.model_dump()
 
 
-def test_only_the_tuned_model_gets_the_tuned_settings(cli):
+def test_only_the_tuned_model_gets_the_tuned_settings(cli, no_report):
     assert cli(*TUNE, "protocol=holdout", "out=tuning").status == 0
     assert "helped to choose" in cli(*COMPARE, "protocol.seed=1").err
     done = cli(*COMPARE)

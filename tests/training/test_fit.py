@@ -1,9 +1,10 @@
 import os
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from toy import CLASSES, NUMBERS, fixed_folds, load, scrambled, toy, weights
+from toy import CLASSES, CONFIGS, NUMBERS, fixed_folds, load, scrambled, toy, weights
 
 import gdlbench
 from gdlbench.config.compose import compose
@@ -68,7 +69,7 @@ def test_each_test_score_lies_within_its_interval(cli, targets, design):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_keeps_the_last_checkpoint(cli):
     words = [*toy()[2:], "protocol=holdout", "trainer.checkpoint_seconds=0"]
-    (job,) = make_jobs({"job": compose(words, "own")}, [Path("run")])
+    (job,) = make_jobs({"job": compose(words, CONFIGS)}, [Path("run")])
     with job.claimed(1):
         (fit,) = job.fits
         checkpoint, good = fit.folder / "checkpoint.pt", []
@@ -82,11 +83,14 @@ def test_a_full_disk_keeps_the_last_checkpoint(cli):
             run_fit(fit, fill_the_disk)
     assert good == [checkpoint.read_bytes()]
 
-    checkpoint.write_bytes(good[0][:100])
-    assert "checkpoint.pt is damaged" in cli("train", "-cd", "own", *words, "out=run").err
+    with zipfile.ZipFile(checkpoint) as archive:
+        tensor = max((archive.read(n) for n in archive.namelist() if "/data/" in n), key=len)
+    for damaged in (good[0][:100], good[0].replace(tensor, bytes(len(tensor)))):
+        checkpoint.write_bytes(damaged)
+        assert "checkpoint.pt is damaged" in cli("train", "-cd", CONFIGS, *words, "out=run").err
     checkpoint.write_bytes(good[0])
     for out in ("run", "undisturbed"):
-        assert cli("train", "-cd", "own", *words, f"out={out}").status == 0
+        assert cli("train", "-cd", CONFIGS, *words, f"out={out}").status == 0
     assert weights("run") == weights("undisturbed")
 
 

@@ -9,7 +9,7 @@ import hooks
 import numpy as np
 import pytest
 import torch
-from toy import CLASSES, NUMBERS, load, toy, weights
+from toy import CLASSES, CONFIGS, NUMBERS, load, toy, weights
 
 from gdlbench.config.compose import compose
 from gdlbench.execution.runner import make_jobs
@@ -62,7 +62,7 @@ def test_a_fit_needs_one_epoch(train):
 
 def test_a_trial_that_stopped_before_its_pause_stays_stopped():
     words = [*toy()[2:], "protocol=holdout", *STOPPING, "callbacks.early_stopping.patience=1"]
-    (job,) = make_jobs({"job": compose([*words, "trainer.max_epochs=9"], "own")}, [Path("run")])
+    (job,) = make_jobs({"job": compose([*words, "trainer.max_epochs=9"], CONFIGS)}, [Path("run")])
     with job.claimed(1):
         trial = replace(job.fits[0], split=replace(job.fits[0].split, test=np.array([], int)))
         events = []

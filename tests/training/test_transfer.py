@@ -63,5 +63,5 @@ def test_a_strangers_run_gives_its_weights_and_none_of_its_code_runs(cli):
 
 
 def test_a_folder_that_is_no_run_is_refused(cli):
-    ran = cli("train", *toy(), "init=own")
+    ran = cli("train", *toy(), "init=.")
     assert (ran.status, "not a run folder" in ran.err) == (2, True)

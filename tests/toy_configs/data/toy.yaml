@@ -1,0 +1,3 @@
+_target_: toy.read
+domain: sets
+path: null
