@@ -170,6 +170,10 @@ BROKEN = {
     "cut_text.ply": (MESHES["text.ply"][:-10], "cut short"),
     "boast.ply": (MESHES["big.ply"].replace(b"face 3", b"face 99999999999"), "cut short"),
     "wide.ply": (MESHES["text.ply"].replace(b"face 3", b"face 0"), "more rows or columns"),
+    "undeclared.ply": (
+        ply("ascii").replace(b"face 3", b"face 0").replace(BODY.encode(), b"1 2 3 9\n" * 12),
+        "more rows or columns",
+    ),
     "long.ply": (MESHES["big.ply"].replace(b"face 3", b"face 2"), "more rows or columns"),
     "twice.ply": (MESHES["big.ply"].replace(b"float z", b"float y"), "repeated line"),
     "long.stl": (MESHES["binary.STL"] + MESHES["binary.STL"][-50:], "more than the 6"),

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from own_files import MOLECULES, QUICK, cloud_folders, lines, table, words, write
+from toy import load
 
 import gdlbench
 from gdlbench.tasks.classification import Classification
@@ -38,6 +39,31 @@ def test_a_rare_class_leads_with_roc_auc_and_its_probabilities_add_up(cli):
     assert expected == pytest.approx(actives, rel=0.2)
     answered = gdlbench.predict("run", "d.npz")["p_1"].mean()
     assert answered == pytest.approx(0.03, rel=0.2)
+
+
+def test_a_rare_class_has_its_recipe_chosen_by_roc_auc(cli, no_report):
+    search = "models=mlp,mlp+depth=1", "optim.lr=1e-6,0.01", "trainer.max_epochs=2", "seeds=1"
+    assert cli("compare", *pixels(1000, 0.05, *search, "out=c")).status == 0
+    found = load("c/comparison.json")
+    assert found["metric"] == "roc_auc"
+    for row in found["rows"]:
+        trials = map(load, Path("c/trials", Path(row["folder"]).name).glob("*/fit.json"))
+        worse, best = sorted(trial["validation_roc_auc"] for trial in trials)
+        chosen = load(Path("c", row["folder"], "results.json"))["validation"]["roc_auc"]
+        assert worse < chosen == pytest.approx(best)
+
+
+def test_folds_without_a_class_are_pooled_and_the_summary_counts_those_with_both(cli):
+    active = 0, 1, 6  # on two of the eight scaffolds
+    settings = "protocol=kfold", "protocol.folds=4", "protocol.split=scaffold", "out=run"
+    done = cli("train", *molecules([(int(n in active),) for n in range(48)], *settings))
+    folds = [table(path.read_text()) for path in Path("run").rglob("predictions.csv")]
+    both = sum(len({row["target"] for row in fold}) == 2 for fold in folds)
+    assert 0 < both < 4
+    rows = [row for fold in folds for row in fold]
+    recalls = [np.mean([r["prediction"] == c for r in rows if r["target"] == c]) for c in "01"]
+    assert load("run/results.json")["test"]["balanced_accuracy"] == pytest.approx(np.mean(recalls))
+    assert f"{both} of 4 had both classes" in done.out
 
 
 def test_too_few_validation_rows_leave_the_probabilities_alone_and_the_summary_says_so(cli):
@@ -103,6 +129,8 @@ def test_the_summary_names_the_subset_that_symmetry_was_checked_on(cli):
     done = cli("train", *pixels(6000, 0.5, "trainer.max_epochs=1", "out=run"))
     checked = gdlbench.RunFolder.open("run").results["symmetry"]["shift"]["samples"]
     assert checked < 1200 and f"on {checked} of the test samples" in done.out
+    (line,) = (line for line in done.out.splitlines() if line.split()[0] == "shift")
+    assert "% when transformed, against " in line and "% to " not in line  # as an interval would
 
 
 def test_train_says_what_data_knows_and_names_a_class_that_it_never_saw(cli):
