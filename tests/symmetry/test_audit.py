@@ -17,7 +17,7 @@ from gdlbench.symmetry.measure import measure
 from gdlbench.tasks.predictor import Predictor
 from gdlbench.tasks.regression import Regression
 
-TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial"
+PLANTED = Path(__file__).parent / "planted"
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +43,7 @@ def seed():
     ],
 )
 def test_a_planted_fault_is_traced_to_its_layer(words, make, group, culprit):
-    network, _, domain = build(words.split(), signal := make(), TUTORIAL)
+    network, _, domain = build(words.split(), signal := make(), PLANTED)
     found = measure(network, domain.groups[group], signal, claimed=True, draws=16)
     assert (found.holds, found.first_break) == (False, culprit)
 
@@ -215,8 +215,8 @@ def test_a_large_mean_target_hides_nothing():
 
 
 def test_a_fault_that_starts_at_zero_shows_in_an_untrained_model(cli):
-    shutil.copytree(TUTORIAL / "model", "zeros/model")
-    source = (TUTORIAL / "faults.py").read_text("utf-8").replace("0.1 * torch.randn", "torch.zeros")
+    shutil.copytree(PLANTED / "model", "zeros/model")
+    source = (PLANTED / "faults.py").read_text("utf-8").replace("0.1 * torch.randn", "torch.zeros")
     Path("zeros/zero_faults.py").write_text(source, "utf-8")
     words = (
         "data=shapes data.samples=60 model=placed_sets model.extra._target_=zero_faults.Positions"

@@ -1,4 +1,4 @@
-"""Two common layers that quietly break a symmetry, for the tutorial's exercises."""
+"""Two common layers that quietly break a symmetry, for the audit to find."""
 
 import torch
 from torch import nn
