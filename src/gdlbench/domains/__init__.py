@@ -41,15 +41,24 @@ class Domain:
     padding: Padding = field(default_factory=Padding)
 
     def network(self, model: ModelConfig, space: Space, task: Task) -> Blueprint:
+        """The model's `blueprint` or, with `symmetrize`, its average over a group as one layer."""
+        if not (name := model.symmetrize):
+            return self.blueprint(model, space, task)
+        if name not in self.groups:
+            raise unknown("model.symmetrize", name, self.groups)
+        inner = self.blueprint(model, space, task)
+        averaged = partial(Symmetrized, network=inner, name=name, group=self.groups[name])
+        blocks, readout = (averaged, Layer) if inner.space.extent else (Layer, averaged)
+        return Blueprint(space, blocks, readout, Layer, None, task.field_type, model.standardise)
+
+    def blueprint(self, model: ModelConfig, space: Space, task: Task) -> Blueprint:
         """The model as its YAML has it. For a task on points, a plain aggregate is left out."""
-        if model.symmetrize:
-            return self.symmetrized(model, space, task, model.symmetrize)
         if model.target:
             make = resolve("model", model.target, {})
             options = {"make": make, "args": model.args, "width": task.width, "place": task.place}
             module = partial(construct, "module", Module, options)
             return Blueprint(space, module, Layer, Layer, None, task.field_type, model.standardise)
-        layers = {**common_layers(self.signal), **self.layers}
+        layers = {**common_layers(self.signal), **self.layers, **self.task_layers(task)}
         aggregates = (
             isinstance(model.invariant, dict) and model.invariant.get("_target_") == "aggregate"
         )
@@ -58,6 +67,10 @@ class Domain:
         return Blueprint(
             space, blocks, readout, head, task.width, task.field_type, model.standardise
         )
+
+    def task_layers(self, task: Task) -> Layers:
+        """Further layers, which depend on what is predicted."""
+        return {}
 
     def adapt(self, network: Blueprint, batches: Iterable[Signal], task: Task) -> None:
         """Fit whatever else of a new network follows from its training data, and is not learnt."""
@@ -68,15 +81,6 @@ class Domain:
 
     def interface(self, model: Any) -> Any:
         """An object whose methods a loaded `model` gains, for the programs of this field."""
-
-    def symmetrized(self, model: ModelConfig, space: Space, task: Task, name: str) -> Blueprint:
-        """The whole model as one layer, which is its average over a group."""
-        if name not in self.groups:
-            raise unknown("model.symmetrize", name, self.groups)
-        inner = self.network(model.model_copy(update={"symmetrize": None}), space, task)
-        averaged = partial(Symmetrized, network=inner, name=name, group=self.groups[name])
-        blocks, readout = (averaged, Layer) if inner.space.extent else (Layer, averaged)
-        return Blueprint(space, blocks, readout, Layer, None, task.field_type, model.standardise)
 
     def build(self, model: ModelConfig, space: Space, task: Task) -> Blueprint:
         """A new network, unless its design cannot work."""

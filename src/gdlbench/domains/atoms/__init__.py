@@ -1,11 +1,11 @@
 """Atoms in space: graphs with positions, on which E(3) and the permutations act."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from gdlbench.blueprint import Blueprint, Signal, Space
+from gdlbench.blueprint.build import Layers
 from gdlbench.config.schema import ModelConfig
 from gdlbench.domains import Domain
 from gdlbench.domains.atoms import datasets, drawing
@@ -20,20 +20,20 @@ from gdlbench.groups.euclidean import Reflection, Rotation, Translation
 from gdlbench.groups.permutation import Permutation
 from gdlbench.tasks.task import Task
 
-#: Layers that make vectors only where the target is one.
-TYPED = ("moments", "atomwise")
-
 
 class AtomDomain(Domain):
     """Each model, a user's module too, is `Atomistic`. For forces, it gives only an energy."""
 
-    def network(self, model: ModelConfig, space: Space, task: Task) -> Blueprint:
-        if model.symmetrize:
-            return super().network(model, space, task)
-        vectors = bool(task.direct.field_type.vectors)
-        typed = {name: partial(self.layers[name], vectors=vectors) for name in TYPED}
-        domain = replace(self, layers={**self.layers, **typed})
-        plain = Domain.network(domain, model, space, task.direct)
+    def task_layers(self, task: Task) -> Layers:
+        """These make vectors only where the target is one."""
+        vectors = bool(task.field_type.vectors)
+        return {
+            "moments": partial(Moments, vectors=vectors),
+            "atomwise": partial(Atomwise, vectors=vectors),
+        }
+
+    def blueprint(self, model: ModelConfig, space: Space, task: Task) -> Blueprint:
+        plain = super().blueprint(model, space, task.direct)
         return Atomistic(plain, space, task, getattr(model, "aggregation", "auto"))
 
     def build(self, model: ModelConfig, space: Space, task: Task) -> Blueprint:
@@ -66,9 +66,7 @@ DOMAIN = AtomDomain(
         "schnet": SchNet,
         "painn": PaiNN,
         "pairs": Pairs,
-        "moments": Moments,
         "angles": Angles,
-        "atomwise": Atomwise,
     },
     datasets={"frames": datasets.frames, "clusters": datasets.clusters, "files": datasets.files},
     reader=AtomReader,

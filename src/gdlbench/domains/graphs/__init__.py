@@ -1,12 +1,10 @@
 """Graphs: features X and an adjacency A, on which a permutation P acts as (PX, PAPᵀ)."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gdlbench.blueprint import Blueprint, Space
-from gdlbench.config.schema import ModelConfig
+from gdlbench.blueprint.build import Layers
 from gdlbench.domains import Domain
 from gdlbench.domains.graphs import datasets, drawing
 from gdlbench.domains.graphs.layers import (
@@ -32,11 +30,8 @@ from gdlbench.tasks.task import Task
 class GraphDomain(Domain):
     """A model's head may be a forest, which is built for the task."""
 
-    def network(self, model: ModelConfig, space: Space, task: Task) -> Blueprint:
-        if model.symmetrize:
-            return super().network(model, space, task)
-        domain = replace(self, layers={**self.layers, "forest": partial(Forest, task=task)})
-        return Domain.network(domain, model, space, task)
+    def task_layers(self, task: Task) -> Layers:
+        return {"forest": partial(Forest, task=task)}
 
     def drawing(self, preparation: Mapping[str, Any]) -> Callable[..., None] | None:
         reader = preparation.get("reader", {})
