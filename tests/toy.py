@@ -8,6 +8,7 @@ import torch
 
 from gdlbench.data.dataset import Dataset, Source
 from gdlbench.domains.sets.signal import Clouds
+from gdlbench.tasks.classification import Classification
 from gdlbench.tasks.regression import Regression
 
 #: One folder for all tests, since Hydra composes anew for each folder.
@@ -23,7 +24,8 @@ def read(path):
         targets, signal = np.load(path), Clouds(torch.from_numpy(CLOUDS))
         if targets.dtype.kind == "f":
             return Dataset.of(signal, Regression(), torch.from_numpy(targets)[:, None])
-        return Dataset.of_classes(signal, targets.astype(str).tolist())
+        labels = targets.astype(str).tolist()
+        return Dataset.of(signal, *Classification.of(labels, labels))
 
     return Source(dataset, [Path(path)])
 

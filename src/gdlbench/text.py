@@ -101,3 +101,8 @@ def spread_of(values: Sequence[float]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(names: Sequence[str]) -> str:
+    """How many there are, and the first five."""
+    return f"{len(names):,} ({', '.join(names[:5])}{', …' if len(names) > 5 else ''})"

@@ -12,12 +12,14 @@ from gdlbench.data.batches import TrainingBatches
 from gdlbench.data.dataset import Dataset
 from gdlbench.data.splits import assign_splits, make_splits, settle_protocol, units
 from gdlbench.errors import InputError
+from gdlbench.tasks.classification import Classification
 
 
 def dataset(classes):
     signal = Signal(torch.arange(len(classes))[:, None].float())
     groups = {"random": torch.arange(len(classes))}
-    return Dataset.of_classes(signal, [str(label) for label in classes], split_keys=groups)
+    labels = [str(label) for label in classes]
+    return Dataset.of(signal, *Classification.of(labels, labels), split_keys=groups)
 
 
 UNEVEN = dataset([0] * 120 + [1] * 60 + [2] * 20)

@@ -12,6 +12,7 @@ from gdlbench.domains import load_domain
 from gdlbench.domains.grids.signal import Images
 from gdlbench.domains.opening import open_data
 from gdlbench.symmetry import detectability
+from gdlbench.tasks.classification import Classification
 
 
 def audited(cli, *words):
@@ -43,7 +44,8 @@ def test_data_is_aligned_until_it_is_transformed(cli, data, group):
 def test_graphs_are_aligned_if_their_numbering_follows_their_edges(monkeypatch):
     paths = graphs(*([(node, node + 1) for node in range(4 + n % 5)] for n in range(90)))
     keys = {"random": torch.arange(90)}
-    dataset = Dataset.of_classes(paths, ["a", "b"] * 45, split_keys=keys)
+    labels = ["a", "b"] * 45
+    dataset = Dataset.of(paths, *Classification.of(labels, labels), split_keys=keys)
     for moved, aligned in (("none", True), ("permutation", False)):
         config = compose(["domain=graphs", f"data.transform_train={moved}"])
         assert audit_of(monkeypatch, config, dataset).groups["permutation"].aligned == aligned
@@ -54,8 +56,10 @@ def test_blur_and_black_corners_do_not_give_a_copy_away(monkeypatch):
     noise = torch.rand(900, 12, 12, 1)
     config, labels = compose(["data=digits"]), ["a", "b"] * 450
     for images, aligned in ((noise, False), (noise + torch.arange(12)[:, None] / 6, True)):
-        dataset = Dataset.of_classes(
-            Images(images), labels, split_keys={"random": torch.arange(900)}
+        dataset = Dataset.of(
+            Images(images),
+            *Classification.of(labels, labels),
+            split_keys={"random": torch.arange(900)},
         )
         found = audit_of(monkeypatch, config, dataset, "rotation", "zero_shift")
         assert [one.aligned for one in found.groups.values()] == [aligned, aligned]

@@ -16,9 +16,10 @@ from gdlbench.adapters.groups import Groups, groups_for
 from gdlbench.adapters.outputs import leaves, read_output
 from gdlbench.blueprint import Signal
 from gdlbench.domains import BUILT_IN
+from gdlbench.domains.objects import is_graph
 from gdlbench.errors import InputError
 
-__all__ = ["Adapter", "Groups", "adapter_for", "groups_for", "leaves", "read_output"]
+__all__ = ["Adapter", "Groups", "adapter_for", "groups_for", "is_graph", "leaves", "read_output"]
 
 LOADED = 100  # samples, from a loader or a dataset
 READERS: dict[str, Any] = {
@@ -61,10 +62,6 @@ def adapter_for(
         "The inputs must be floating-point images [samples, channels, height, width], sets "
         f"[samples, elements, channels], PyG graphs, or a loader of these, not {got}."
     )
-
-
-def is_graph(value: Any) -> bool:
-    return hasattr(value, "node_attrs")  # asked so, because PyG is slow to import
 
 
 def first_samples(loader: DataLoader) -> Any:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from gdlbench.adapters.adapter import Adapter, Readings, Unordered
 from gdlbench.blueprint import FieldType, Signal
+from gdlbench.domains.objects import is_graph
 from gdlbench.errors import InputError, unknown
 
 KINDS = ("auto", "scalars", "any", "vectors", "positions")
@@ -15,7 +16,7 @@ KINDS = ("auto", "scalars", "any", "vectors", "positions")
 
 def leaves(value: Any, name: str = "output") -> dict[str, Any]:
     """What tuples, lists and dicts hold, by paths such as output[0]. None is left out."""
-    value = value.to_dict() if hasattr(value, "node_attrs") else value  # PyG's Data
+    value = value.to_dict() if is_graph(value) else value
     if isinstance(value, Mapping | tuple | list):
         items = value.items() if isinstance(value, Mapping) else enumerate(value)
         return {k: v for key, item in items for k, v in leaves(item, f"{name}[{key!r}]").items()}

@@ -13,7 +13,6 @@ from torch import Tensor
 
 from gdlbench.blueprint import Signal, Space
 from gdlbench.tasks.build import build_task
-from gdlbench.tasks.classification import Classification
 from gdlbench.tasks.task import Task
 
 SUBSETS = ("train", "validation", "test")
@@ -60,11 +59,6 @@ class Dataset:
     def of(cls, signal: Signal, task: Task, targets: Tensor, **known: Any) -> Self:
         """`targets` has the task's columns last, for each sample or each point of `signal`."""
         return cls(task.attached(signal, targets), task, **known)
-
-    @classmethod
-    def of_classes(cls, signal: Signal, classes: Sequence[str], **known: Any) -> Self:
-        """A dataset from each sample's label."""
-        return cls.of(signal, *Classification.of(classes, classes), **known)
 
     def with_task(self, task: Task, targets: Tensor) -> Self:
         """The same samples with other targets."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from gdlbench.data.dataset import NO_TARGET, Dataset
+from gdlbench.text import first_few
 
 
 def sharing(dataset: Dataset, way: str) -> list[list[int]]:
@@ -41,10 +42,10 @@ def problems(dataset: Dataset, most: int | None = None) -> str:
     bad = [f"{name}: {why}" for name, why in dataset.skipped.items() if why != NO_TARGET]
     text = [f"{heading}: {line}" for heading, line in dataset.warnings.items()]
     if blank:
-        some = ", ".join(blank[:5]) + ", …" * (len(blank) > 5)
-        text.append(f"skipped for a blank target: {len(blank):,} ({some})")
+        text.append(f"skipped for a blank target: {first_few(blank)}")
     for heading, lines in ({"skipped as unusable": bad} | conflicts(dataset)).items():
         if lines:
             text += [f"{heading}: {len(lines):,}", *(f"  {line}" for line in lines[:most])]
-            text += ["  … gdlbench data lists them all"] * (lines[:most] != lines)
+        if lines[:most] != lines:
+            text.append("  … gdlbench data lists them all")
     return "\n".join(text)

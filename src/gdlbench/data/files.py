@@ -15,6 +15,7 @@ from gdlbench.data.sources.columns import Annotations, Columns, given_split
 from gdlbench.data.sources.features import feature_scales, with_features
 from gdlbench.data.sources.folders import unpacked
 from gdlbench.data.sources.inputs import is_table, list_inputs, require_path
+from gdlbench.data.targets import laid_out
 from gdlbench.errors import InputError
 from gdlbench.numerals import is_number
 from gdlbench.tasks.labels import joint_task
@@ -36,7 +37,7 @@ def open_files(
         raise InputError("data=files needs data.path: a folder, a zip archive or a table.")
     if column := options.pop(kind.notation or "", None):
         options["file"] = column
-    columns = Columns.of({k: options.pop(k) for k in Columns.model_fields if k in options})
+    columns = Columns.taken_from(options)
     reader, root = kind.of(preparation["reader"] if preparation else options), Path(path)
     require_path(root)
     if not preparation:
@@ -138,9 +139,10 @@ def assemble(
     }
     width, (task, targets) = signal.space.width, task_of(kept)
     signal = with_features(signal, Selection(about.features, kept), preparation["feature_scales"])
-    return Dataset(
-        reader.labelled(signal, task, targets) if reader.inside else task.attached(signal, targets),
+    return Dataset.of(
+        signal,
         task,
+        laid_out(signal, targets, task.place) if reader.inside else targets,
         subsets=about.subsets and given_split(Selection(about.subsets, kept), columns),
         names=[inputs.entries[number].name for number in kept],
         ids=id_columns(inputs, kept, columns),

@@ -1,18 +1,18 @@
 """What a domain must say about its files. Tables, folders, labels and `predict` follow from it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
-import numpy as np
 from pydantic import Field, ValidationError, create_model
 from torch import Tensor
 
 from gdlbench.blueprint import Signal
 from gdlbench.config.schema import Section, explain
-from gdlbench.data.targets import Log, Target, inner_task, laid_out
+from gdlbench.data.targets import Log, Target, inner_task
 from gdlbench.errors import InputError
 from gdlbench.tasks.labels import Kind
 from gdlbench.tasks.task import Task
@@ -158,16 +158,12 @@ class Reader(Settings):
     def task(
         self, targets: Sequence[Mapping[str, Target]], known: Sequence[int], kind: Kind, log: Log
     ) -> tuple[Task, Sequence[Any]]:
-        """The task of all samples' `targets`, and each sample's rows for `labelled`.
+        """The task of all samples' `targets`, and each sample's [rows, columns].
 
         Only the samples that are `known` in training may decide it. `kind` and `log` are
-        `data.task` and `data.log_target`. Override both for a task of your own.
+        `data.task` and `data.log_target`. Override it for a task of your own.
         """
         return inner_task(targets, known, kind, log)
-
-    def labelled(self, signal: Signal, task: Task, rows: Sequence[np.ndarray]) -> Signal:
-        """The packed signal with the targets among its fields."""
-        return task.attached(signal, laid_out(signal, rows, task.place))
 
     def for_task(self, task: Task) -> Self:
         """A copy in which the settings that depend on what is predicted are settled."""
@@ -246,3 +242,12 @@ def refused(why: str) -> Callable[[], Any]:
         raise ValueError(why)
 
     return load
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """For a file that holds or lists many inputs, so that a fault in it stops the command."""
+    try:
+        yield
+    except Exception as error:
+        raise InputError(f"Cannot read {path}: {reason(error)}.") from None

@@ -28,8 +28,6 @@ SHOWN = 20
 
 Log = bool | Literal["auto"]
 
-TWINS = "{} (the target in other words)"
-
 
 def gives_away(parts: Iterable[Sequence[ArrayLike]]) -> bool:
     """Whether an input follows from the target alone, as a colour for each class does.
@@ -46,6 +44,17 @@ def gives_away(parts: Iterable[Sequence[ArrayLike]]) -> bool:
     return len({*found.values()}) > 1 and len(found) <= rows / 2
 
 
+def left_out(names: Sequence[str], advice: str = "") -> dict[str, str]:
+    """The warning about the inputs that give the target away, if there are any."""
+    return {"left out": f"{', '.join(names)} (the target in other words){advice}"} if names else {}
+
+
+def as_cells(values: np.ndarray) -> list[str]:
+    """As a table would have them, where 7.0 is 7."""
+    cells = values.astype(str).tolist()
+    return [cell.removesuffix(".0") for cell in cells] if values.dtype.kind == "f" else cells
+
+
 @dataclass(frozen=True, eq=False)
 class Target:
     """What one sample holds under one name."""
@@ -54,7 +63,7 @@ class Target:
     #: one such row. Numbers, where NaN is a blank, or text.
     values: np.ndarray
     place: Place = "point"
-    #: Whether each row is a vector (x, y, z), which turns with the sample.
+    #: Whether each row is a vector (x, y, z), which rotates with the sample.
     is_vector: bool = False
     #: If given, the values are places in this list of classes, where None is a blank.
     classes: Sequence[str | None] | None = None
@@ -82,8 +91,7 @@ class Target:
         if self.classes is not None:
             return [name or "" for name in self.classes], self.rows[:, 0]
         distinct, codes = np.unique(self.rows[:, 0], return_inverse=True)
-        cells = distinct.astype(str).tolist()
-        return [cell.removesuffix(".0") for cell in cells] if self.is_numeric else cells, codes
+        return as_cells(distinct), codes
 
 
 def _may_be_classes(targets: Sequence[Target]) -> bool:
@@ -151,8 +159,8 @@ def inner_task(
             or (kind == "auto" and not _may_be_classes([column[number] for number in known]))
         )
         are_classes = kind == "auto" and first.is_numeric and CLASS_NAME.search(name)
-        told: Kind = "classification" if are_classes else kind
-        found = _numbers(column, known, log) if numbers else _cells(column, known, told, log)
+        given: Kind = "classification" if are_classes else kind
+        found = _numbers(column, known, log) if numbers else _cells(column, known, given, log)
         tasks[name], rows = found
         parts.append(rows)
     task, *others = tasks.values()

@@ -18,6 +18,7 @@ from gdlbench.blueprint import Signal
 from gdlbench.data import cache
 from gdlbench.data.dataset import SUBSETS, Dataset, Source
 from gdlbench.data.locations import cache_folder, objects_folder
+from gdlbench.data.scales import is_sparse, measured_columns
 from gdlbench.data.sources.columns import Columns, given_split
 from gdlbench.domains.graphs.nodes import Nodes
 from gdlbench.domains.graphs.readers.networks import folds_of, labels_of
@@ -99,14 +100,13 @@ def packed(data: Any, domain: str | None, task: Any = "auto", log_target: Any = 
     if len({array.shape[1] for array in arrays}) > 1:
         raise InputError("The samples' targets must all have one shape.")
     found, values = array_task(np.vstack(arrays), np.repeat(known, counts), task, log_target)
-    preparation = {"objects": reader.model_dump(), "features": [], "feature_scales": []}
     return Dataset.of(
         signal,
         replace(found, place="point") if on_nodes else found,
         values,
         subsets=subsets,
         measured=measured(signal, torch.tensor(known)),
-        preparation=preparation,
+        preparation=reader.preparation,
         warnings=reader.findings(samples).warnings | frozen_transform(parts.get("train")),
     )
 
@@ -137,14 +137,13 @@ def packed_nodes(graph: Any, task: Any, log_target: Any) -> Dataset:
     except ValueError as error:
         raise InputError(f"Cannot use the graph: {error}.") from None
     found, values = array_task(labels_of(y, task).reshape(len(y), -1), known, task, log_target)
-    is_sparse = signal.values.count_nonzero() < signal.values.numel() / 10
     return Dataset.of(
         Nodes.of(signal),  # type: ignore[arg-type]
         replace(found, place="point"),
         values,
         folds=None if folds is None else torch.from_numpy(folds),
-        measured=[] if is_sparse else measured(signal, torch.tensor([True])),
-        preparation={"objects": reader.model_dump(), "features": [], "feature_scales": []},
+        measured=[] if is_sparse(signal.values.numpy()) else measured(signal, torch.tensor([True])),
+        preparation=reader.preparation,
         warnings=reader.findings([inputs]).warnings,
     )
 
@@ -167,7 +166,7 @@ def measured(signal: Signal, known: Tensor) -> list[int]:
     return [
         first + channel
         for first, rows in parts.items()
-        for channel in ((rows != 0) & (rows != 1)).any(0).nonzero()[:, 0].tolist()
+        for channel in measured_columns(rows.numpy())
         if first or channel >= sample.type.spatial_width
     ]
 

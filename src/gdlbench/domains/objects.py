@@ -126,6 +126,11 @@ class ObjectReader(Reader):
         places = {name: "point" if name == "x" else "edge" for name in shapes}
         return cls.of({"domain": domain, "shapes": shapes, "places": places})
 
+    @property
+    def preparation(self) -> dict[str, Any]:
+        """`Dataset.preparation`. Objects have no table that could add features."""
+        return {"objects": self.model_dump(), "features": [], "feature_scales": []}
+
     def from_object(self, sample: Any) -> Any:
         if is_graph(sample) != (self.domain == "graphs"):
             raise ValueError(f"a {type(sample).__name__} is no sample of domain={self.domain}")

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from gdlbench.blueprint import Field, Group, Signal
+from gdlbench.groups.finite import Listed
 
 S = TypeVar("S", bound=Signal)
 
@@ -58,15 +59,12 @@ class UprightRotation(Rotation):
         return torch.matrix_exp(angles * torch.tensor([[0, -1, 0], [1, 0, 0], [0, 0, 0]]))
 
 
-class Reflection(Motion):
+class Reflection(Motion, Listed):
     about = "reflections of x, y and z, alone or together"
 
     def elements(self, signal: Signal) -> Tensor:
         signs = torch.tensor([1, -1], dtype=torch.float64)
         return torch.cartesian_prod(signs, signs, signs).diag_embed()
-
-    def draw(self, signal: Signal) -> Tensor:
-        return self.elements(signal)[torch.randint(8, (len(signal),))]
 
 
 class Translation(Motion):

@@ -1,13 +1,13 @@
 """What acts on a grid, [samples, height, width, …]. These groups list their elements."""
 
-from abc import abstractmethod
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
-from gdlbench.blueprint import Field, Group, Signal
+from gdlbench.blueprint import Field, Signal
 from gdlbench.blueprint.tracing import FastFunction
+from gdlbench.groups.finite import Listed
 
 S = TypeVar("S", bound=Signal)
 
@@ -53,15 +53,6 @@ def posed(images: Tensor, pose: int, poses: int = 1) -> Tensor:
     rings = images.unflatten(3, (-1, 4))
     # A mirror swaps the plain and mirrored poses, and reverses their sense of rotation.
     return (rings.flip(3, 4) if mirrored else rings).roll(turns + mirrored, 4).flatten(3, 4)
-
-
-class Listed(Group[Signal]):
-    @abstractmethod
-    def elements(self, signal: Signal) -> Tensor: ...
-
-    def draw(self, signal: Signal) -> Tensor:
-        elements = self.elements(signal)
-        return elements[torch.randint(len(elements), (len(signal),))]
 
 
 class Shift(Listed):

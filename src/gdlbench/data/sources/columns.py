@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -31,6 +31,11 @@ class Columns(Settings):
     @classmethod
     def listed(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> Self:
+        """Removes these settings from `options`, which leaves those of the reader."""
+        return cls.of({name: options.pop(name) for name in cls.model_fields if name in options})
 
     @property
     def listed_targets(self) -> list[str]:

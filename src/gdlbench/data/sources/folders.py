@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from gdlbench.data import limits
+from gdlbench.data.limits import check_archive
 from gdlbench.data.locations import cache_folder
 from gdlbench.errors import InputError
 
@@ -47,15 +47,6 @@ def visible_files(root: Path) -> list[Path]:
     return files
 
 
-def check_archive(archive: zipfile.ZipFile, packed: int) -> None:
-    """By the sizes that it declares, beyond which zipfile does not unpack."""
-    sizes = [member.file_size for member in archive.infolist()]
-    plausible = max(limits.FILE_BYTES, limits.ARCHIVE_RATIO * packed)
-    limits.at_most(len(sizes), limits.ARCHIVE_FILES, "files")
-    limits.at_most(max(sizes, default=0), limits.FILE_BYTES, "bytes in one file")
-    limits.at_most(sum(sizes), min(limits.ARCHIVE_BYTES, plausible), "bytes when unpacked")
-
-
 @contextmanager
 def cleared(folder: Path) -> Iterator[Path]:
     """Holds a folder's lock, or raises Timeout, and removes both afterwards."""
@@ -82,8 +73,8 @@ def unpacked(path: Path) -> Iterator[Path]:
     with cleared(home / uuid.uuid4().hex) as folder:
         folder.mkdir()
         try:
+            check_archive(path)
             with zipfile.ZipFile(path) as archive:
-                check_archive(archive, path.stat().st_size)
                 archive.extractall(folder)  # which drops ".." and roots, and makes no links
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
             raise InputError(f"Cannot unpack {path}: {error}.") from None

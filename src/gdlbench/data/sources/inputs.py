@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from gdlbench.data.reader import Entry, Inputs, Reader, reason, refused
+from gdlbench.data.reader import Entry, Inputs, Reader, reading, reason, refused
 from gdlbench.data.sources import tables
 from gdlbench.data.sources.decoding import spelling
 from gdlbench.data.sources.folders import visible_files
@@ -50,13 +50,11 @@ def list_inputs(
 def found_inputs(
     reader: Reader, path: Path, column: str | None, others: Sequence[str], usual: str | None
 ) -> Inputs:
-    try:
+    with reading(path):
         if inputs := reader.collection(path):
             if path.is_dir():
                 return inputs
             return replace(inputs, entries=[replace(e, file=path) for e in inputs.entries])
-    except Exception as error:
-        raise InputError(f"Cannot read {path}: {reason(error)}.") from None
     if path.is_dir():
         return folder_inputs(reader, path)
     if is_table(reader, path):

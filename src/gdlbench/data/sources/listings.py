@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from gdlbench.data.limits import check_size
-from gdlbench.data.reader import Entry, Inputs, Reader, reason, refused
+from gdlbench.data.reader import Entry, Inputs, Reader, reading, refused
 from gdlbench.data.sources.finder import Finder
 from gdlbench.data.sources.layout import layout_of
-from gdlbench.data.sources.tables import HEAD, Row, distinct, find_column, read_table
+from gdlbench.data.sources.tables import HEAD, Row, columns_below, find_column, read_table
 from gdlbench.errors import InputError
 from gdlbench.numerals import is_number
 from gdlbench.text import key
@@ -82,24 +82,18 @@ def table_inputs(
     `usual` is the column that held them in training.
     """
     likely = [name for name in (column, usual, reader.notation, *FILE_COLUMNS) if name]
-    try:
+    with reading(path):
         table = read_table(path, [*likely, *others])
         (_, first), *rows = table.rows
-    except (ValueError, OSError) as error:
-        raise InputError(f"Cannot read {path}: {reason(error)}.") from None
     by_place = all(re.fullmatch(r"column \d+", key(name)) for name in others)
     if not table.headed and by_place and (places := bare_samples(reader, table.rows)):
         rows = table.above + table.rows
         width = max(len(cells) for _, cells in rows)
         first = ["input", *(f"column {n}" for n in range(2, width + 1))]
         column = column or (first[places[0]] if len(places) == 1 else None)
-    header = distinct(first)
-    rows = [row for row in rows if row[1] != first]  # joined files repeat their header
-    if not rows:
-        raise InputError(f"{path} has no rows below its header.")
-    padded = [cells + [""] * (len(header) - len(cells)) for _, cells in rows]
-    columns = {name: [cells[place] for cells in padded] for place, name in enumerate(header)}
-    taken = set(map(key, others))
+    with reading(path):
+        rows, columns = columns_below(first, rows)
+    header, taken = [*columns], set(map(key, others))
     if column:
         column = find_column(f"data.{reader.notation or 'file'}", column, columns)
     else:
@@ -110,7 +104,7 @@ def table_inputs(
     entries: list[Entry] = []
     files: dict[int, Path] = {}
     finder = Finder(path.parent)
-    for (line, _), cells, cell in zip(rows, padded, columns[column], strict=True):
+    for (line, cells), cell in zip(rows, columns[column], strict=True):
         load: Callable[[], Any]
         if any(cells[len(header) :]):
             load = refused(f"it has {len(cells)} cells, and the header {len(header)}")

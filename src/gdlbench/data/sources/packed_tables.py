@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
-from gdlbench.data.limits import FILE_BYTES, at_most, check_size
+from gdlbench.data.limits import FILE_BYTES, at_most, check_size, member_sizes
 from gdlbench.errors import InputError
 from gdlbench.text import decode
 
@@ -35,8 +35,7 @@ def from_gzip(path: Path) -> str:
 def from_workbook(path: Path) -> str:
     from pandas import read_excel
 
-    with zipfile.ZipFile(path) as archive:
-        at_most(sum(part.file_size for part in archive.infolist()), FILE_BYTES, "bytes unpacked")
+    at_most(sum(member_sizes(path)), FILE_BYTES, "bytes unpacked")
     sheets = read_excel(path, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
     filled = {name: sheet for name, sheet in sheets.items() if sheet.size}
     if len(filled) > 1:

@@ -184,3 +184,13 @@ def read_table(path: Path, names: Iterable[str] = ()) -> Table:
 def distinct(header: list[str]) -> list[str]:
     """The names, a repeated one with spaces added, so that each can key a row."""
     return [name + " " * header[:place].count(name) for place, name in enumerate(header)]
+
+
+def columns_below(header: list[str], rows: list[Row]) -> tuple[list[Row], dict[str, list[str]]]:
+    """The rows, with blanks added to the short ones, and each column's cells."""
+    rows = [row for row in rows if row[1] != header]  # joined files repeat their header
+    if not rows:
+        raise ValueError("it has no rows below its header")
+    for _, cells in rows:
+        cells += [""] * (len(header) - len(cells))
+    return rows, {name: [row[n] for _, row in rows] for n, name in enumerate(distinct(header))}

@@ -31,7 +31,7 @@ def files(edges: str | None = None, id: str | None = None, **options: Any) -> So
         if edges and path.is_dir():
             raise InputError(f"With data.edges, data.path must be the table of nodes, not {path}.")
         return open_files(GraphReader, **options)
-    columns = Columns.of({key: options[key] for key in Columns.model_fields if key in options})
+    columns = Columns.taken_from(options)
     if edges:
         if path.is_dir() or path.suffix.lower() in (".npz", ".graphml"):
             raise InputError(f"{path} has its own edges, so leave out data.edges.")
@@ -52,7 +52,7 @@ def network(name: str, mirrors: list[str], md5: dict[str, str]) -> Source:
 
 def tu(name: str | None, mirrors: list[str], attributes: bool, **columns: Any) -> Source:
     """A dataset of the TU collection (Morris et al. 2020), which publishes no checksums."""
-    if not re.fullmatch(r"\w[\w.-]*", name or "") or not name:
+    if not name:
         raise InputError("data.name must name a TU dataset, as in data=tu data.name=NCI1.")
     needed = rf"(.*/)?{re.escape(name)}_(A|graph_indicator)\.txt"
     archive = Download(f"{name}.zip", mirrors, check=holding(needed, 2))

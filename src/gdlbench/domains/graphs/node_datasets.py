@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from gdlbench.data.dataset import NO_TARGET, SUBSETS, Dataset, numbered
-from gdlbench.data.reader import Entry, Inputs, reason
+from gdlbench.data.reader import Entry, Inputs, reading
 from gdlbench.data.sources.columns import Annotations, Columns
 from gdlbench.data.sources.tables import find_column
-from gdlbench.data.targets import TWINS, gives_away
+from gdlbench.data.targets import gives_away, left_out
 from gdlbench.domains.graphs.nodes import Nodes
 from gdlbench.domains.graphs.readers.graph import Graph, is_measured
 from gdlbench.domains.graphs.readers.networks import labels_of
@@ -24,10 +24,8 @@ from gdlbench.text import key
 
 def read_nodes(reader: GraphReader, path: Path, columns: Columns) -> Dataset:
     """Sample n is node n. All the nodes' features and edges are inputs, but no node's target."""
-    try:
+    with reading(path):
         graph = reader.read_network(path, columns.spoken_for)
-    except Exception as error:
-        raise InputError(f"Cannot read {path}: {reason(error)}.") from None
     inputs = node_inputs(graph, columns.task)
     about = Annotations(inputs, columns.model_copy(update={"features": []}))
     everything, known = range(graph.size), np.flatnonzero(about.known).tolist()
@@ -111,5 +109,4 @@ def feature_names(
         if gives_away([[np.array(own)[about.known] for own in (graph.column(name), target)]])
     ]
     advice = ". To use it even so, list it in data.features"
-    warnings = {"left out": TWINS.format(", ".join(twins)) + advice} if twins else {}
-    return [name for name in free if name not in twins], warnings
+    return [name for name in free if name not in twins], left_out(twins, advice)

@@ -6,7 +6,11 @@ import torch
 from torch import nn
 
 from gdlbench.blueprint import FieldType, Layer, Space
-from gdlbench.domains.atoms.layers.embedding import require_embedding, smooth_perceptron
+from gdlbench.domains.atoms.layers.embedding import (
+    require_embedding,
+    scalar_count,
+    smooth_perceptron,
+)
 from gdlbench.domains.atoms.signal import Atoms
 
 
@@ -37,7 +41,7 @@ class PaiNN(Layer):
     """
 
     def __init__(self, space: Space) -> None:
-        self.has_vectors, width = bool(space.type.vectors), space.width - space.type.spatial_width
+        self.has_vectors, width = bool(space.type.vectors), scalar_count(space)
         super().__init__(space.with_width(4 * width, FieldType(vectors=width)))
         self.width, sent = width, (2 + self.has_vectors) * width
         self.filter = nn.Linear(require_embedding(space), sent, bias=False)

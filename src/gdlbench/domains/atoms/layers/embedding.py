@@ -64,6 +64,10 @@ def require_embedding(space: Space) -> int:
     return space.edge_width
 
 
+def scalar_count(space: Space) -> int:
+    return space.width - space.type.spatial_width
+
+
 class Atomwise(Layer):
     """A smooth perceptron on each atom's scalars. Where a vector is wanted, they gate vectors."""
 
@@ -79,7 +83,7 @@ class Atomwise(Layer):
             if vectors
             else space.with_width(width)
         )
-        self.scalars = nn.Sequential(nn.Linear(space.width - 3 * self.count, width), nn.SiLU())
+        self.scalars = nn.Sequential(nn.Linear(scalar_count(space), width), nn.SiLU())
         if vectors:
             self.vectors, self.gate = VectorLinear(self.count, width), nn.Linear(width, width)
 

@@ -12,7 +12,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from gdlbench.blueprint import FieldType, Layer, Space
-from gdlbench.domains.atoms.layers.embedding import require_embedding, smooth_perceptron
+from gdlbench.domains.atoms.layers.embedding import (
+    require_embedding,
+    scalar_count,
+    smooth_perceptron,
+)
 from gdlbench.domains.atoms.layers.harmonics import harmonics, sphere
 from gdlbench.domains.atoms.signal import Atoms
 from gdlbench.errors import InputError
@@ -28,10 +32,6 @@ def _by_degree(degree: int, before: int, after: int) -> nn.Parameter:
 def _mapped(matrix: Tensor, values: Tensor) -> Tensor:
     """A linear map of the first axis of [·, atoms, channels]."""
     return (matrix @ values.flatten(1)).unflatten(1, values.shape[1:])
-
-
-def _scalars(space: Space) -> int:
-    return space.width - space.type.spatial_width
 
 
 class Pairs(Layer):
@@ -79,7 +79,7 @@ class Moments(Layer):
     def __init__(
         self, space: Space, degree: int, products: int, relay: bool = False, vectors: bool = False
     ) -> None:
-        self.width = width = _scalars(space)
+        self.width = width = scalar_count(space)
         count = 3 * products if vectors else 0
         super().__init__(space.with_width(width + 3 * count, FieldType(vectors=count)))
         self.degree, self.radial = degree, nn.Linear(require_embedding(space), width, bias=False)
@@ -117,7 +117,7 @@ class Angles(Layer):
 
     def __init__(self, space: Space, degree: int, products: int) -> None:
         super().__init__(space)
-        self.degree, self.width = degree, (width := _scalars(space))
+        self.degree, self.width = degree, (width := scalar_count(space))
         self.mix, self.own = _by_degree(degree, 3 * products, width), nn.Linear(width, width)
         self.edge, self.update = (nn.Linear(width, width, bias=False) for _ in range(2))
 

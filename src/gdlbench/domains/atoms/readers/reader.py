@@ -32,6 +32,7 @@ from gdlbench.domains.atoms.readers.keys import SPELLINGS, spellings, target_in,
 from gdlbench.domains.atoms.readers.neighbours import neighbour_pairs
 from gdlbench.domains.atoms.readers.trajectories import trajectory_blocks
 from gdlbench.domains.atoms.signal import Atoms
+from gdlbench.domains.graphs.readers.graph import joined_edges
 from gdlbench.errors import InputError
 from gdlbench.tasks.labels import Kind
 from gdlbench.tasks.potential import Potential
@@ -131,12 +132,9 @@ class AtomReader(Reader):
     def pack(self, conformed: Sequence[Structure]) -> Atoms:
         numbers, positions, ends, shifts = zip(*conformed, strict=True)
         sizes = np.array([*map(len, numbers)])
-        moved = [own + first for own, first in zip(ends, sizes.cumsum() - sizes, strict=True)]
         pairs = np.concatenate([np.arange(len(own)) for own in shifts])
-        kinds, edges, shifted = (
-            torch.from_numpy(np.concatenate(parts, axis))
-            for parts, axis in ((numbers, 0), (moved, 1), (shifts, 0))
-        )
+        kinds, shifted = (torch.from_numpy(np.concatenate(parts)) for parts in (numbers, shifts))
+        edges = torch.from_numpy(joined_edges(ends, sizes))
         return Atoms.pack(
             (kinds[:, None] == torch.tensor(self.elements)).float(),
             torch.cat([edges, edges.flip(0)], 1),

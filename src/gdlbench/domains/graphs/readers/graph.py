@@ -8,6 +8,7 @@ import numpy as np
 
 from gdlbench.data.limits import at_most
 from gdlbench.data.scales import offset_and_unit
+from gdlbench.data.targets import as_cells
 from gdlbench.tasks.classification import label_order
 
 MAX_NODES, MAX_EDGES, MAX_FEATURES = 3_000_000, 100_000_000, 1_000_000_000
@@ -65,10 +66,13 @@ class Graph:
         return [*self.nodes, *self.cells]
 
     def column(self, name: str) -> Sequence[str]:
-        if name in self.cells:
-            return self.cells[name]
-        cells = self.nodes[name].astype(str).tolist()
-        return [c.removesuffix(".0") for c in cells] if is_measured(self.nodes[name]) else cells
+        return self.cells[name] if name in self.cells else as_cells(self.nodes[name])
+
+
+def joined_edges(edges: Sequence[np.ndarray], sizes: np.ndarray) -> np.ndarray:
+    """[2, edges] of graphs of these `sizes`, whose nodes are numbered one graph after another."""
+    firsts = sizes.cumsum() - sizes
+    return np.hstack([ends + first for ends, first in zip(edges, firsts, strict=True)])
 
 
 def is_measured(values: np.ndarray) -> bool:
@@ -103,7 +107,7 @@ def scales(graphs: Sequence[Attributes], known: Vocabulary) -> Scales:
 def channels(attributes: Attributes, known: Vocabulary, scaled: Scales, rows: int) -> np.ndarray:
     """[rows, channels]. A label that is not `known` switches no channel on."""
     if not rows:
-        return np.zeros((0, sum(len(labels or [""]) for labels in known.values())), np.float32)
+        return np.zeros((0, width_of(known)), np.float32)
     columns = [np.zeros((rows, 0))]
     for name, labels in known.items():
         if name not in attributes or is_measured(attributes[name]) != (labels is None):
@@ -119,6 +123,10 @@ def channels(attributes: Attributes, known: Vocabulary, scaled: Scales, rows: in
             raise ValueError(f"its {name} is far beyond that of the training data")
         columns.append(column if labels is None else column == np.array(labels))
     return np.hstack(columns, dtype=np.float32)
+
+
+def width_of(known: Vocabulary) -> int:
+    return sum(len(labels or [""]) for labels in known.values())
 
 
 def measured_channels(known: Vocabulary) -> list[int]:

@@ -1,7 +1,6 @@
 """The files in which benchmarks of node classification come: Planetoid's, and two NPZ layouts."""
 
 import pickle
-import zipfile
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from gdlbench.data.limits import at_most
+from gdlbench.data.limits import at_most, member_sizes
 from gdlbench.data.sources.folders import visible_files
 from gdlbench.domains.graphs.readers.graph import MAX_FEATURES, MAX_NODES, Graph
 
@@ -28,18 +27,21 @@ def folds_of(masks: list[np.ndarray]) -> np.ndarray:
     return np.where(stacked.any(0), stacked.argmax(0), -1).astype(np.int8)
 
 
+def are_indices(labels: np.ndarray) -> bool:
+    """Whether they count classes from zero, so that one below zero is no label. ±1 do not."""
+    return labels.dtype.kind == "i" and not np.isin(labels, (-1, 1)).all()
+
+
 def labels_of(values: np.ndarray, task: str) -> np.ndarray:
-    """Text for classes, and floats for numbers. A class below zero is none, unless all are ±1."""
+    """Text for classes, and floats for numbers."""
     if values.dtype.kind == "f" or (task == "regression" and values.dtype.kind == "i"):
         return values.astype(float)
     texts = values.astype(str)
-    if values.dtype.kind != "i" or np.isin(values, (-1, 1)).all():
-        return texts
-    return np.where(values < 0, "", texts)
+    return np.where(values < 0, "", texts) if are_indices(values) else texts
 
 
 def named(labels: np.ndarray, names: np.ndarray | None) -> np.ndarray:
-    if names is None or labels.dtype.kind != "i" or np.isin(labels, (-1, 1)).all():
+    if names is None or not are_indices(labels):
         return labels
     fits = labels.max() < len(names) == len(set(names))
     return np.where(labels < 0, "", names[labels.clip(0)]) if fits else labels
@@ -58,8 +60,7 @@ def dense(sparse: Any) -> np.ndarray:
 
 
 def read_npz(path: Path) -> Graph:
-    with zipfile.ZipFile(path) as archive:
-        at_most(sum(part.file_size for part in archive.infolist()), 8 * MAX_FEATURES, "bytes")
+    at_most(sum(member_sizes(path)), 8 * MAX_FEATURES, "bytes")
     with np.load(path) as file:
         if {"node_features", "edges"} <= file.keys():
             return plain_layout(file)

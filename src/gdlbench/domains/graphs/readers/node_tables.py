@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gdlbench.data.reader import reason
+from gdlbench.data.reader import reading
 from gdlbench.data.sources import tables
 from gdlbench.domains.graphs.readers.graph import Attributes, Graph
 from gdlbench.errors import InputError
@@ -35,19 +35,17 @@ def usual_id(cells: Mapping[str, Sequence[str]]) -> str | None:
     """None if a column such as user_id may be meant, as row numbers often fit the edges too."""
     ranks = {name: found.lastindex or 0 for name in cells if (found := ID.fullmatch(key(name)))}
     best = min(ranks, key=ranks.__getitem__, default=None)
-    rivals = (own for name, own in cells.items() if key(name).endswith("id"))
-    if best is None or (ranks[best] == ID.groups and any(len({*c}) == len(c) for c in rivals)):
+    others = (own for name, own in cells.items() if key(name).endswith("id"))
+    if best is None or (ranks[best] == ID.groups and any(len({*c}) == len(c) for c in others)):
         return None
     return best
 
 
 def read_tables(nodes: Path, edges: Path, id_column: str | None, names: Iterable[str]) -> Graph:
     """`names` are further columns that the table of nodes has."""
-    try:
+    with reading(nodes):
         table = tables.read_table(nodes, filter(None, [id_column, *names]))
         lines, cells = columns_of(table)
-    except (ValueError, OSError) as error:
-        raise InputError(f"Cannot read {nodes}: {reason(error)}.") from None
     column = tables.find_column("data.id", id_column, cells) if id_column else usual_id(cells)
     if column is None:
         raise InputError(
@@ -59,10 +57,8 @@ def read_tables(nodes: Path, edges: Path, id_column: str | None, names: Iterable
         if not cell or (first := numbers.setdefault(plain(cell), number)) != number:
             fault = f"'{cell[:60]}' repeats that of line {lines[first]}" if cell else "is empty"
             raise InputError(f"{nodes}, line {lines[number]}: the {column} {fault}.")
-    try:
+    with reading(edges):
         ends, unused = read_edges(edges, numbers, f"the column {column} of {nodes} (see data.id)")
-    except (ValueError, OSError) as error:
-        raise InputError(f"Cannot read {edges}: {reason(error)}.") from None
     return Graph(
         len(ids), ends, unused=unused, ids=ids, cells=cells, decimal_comma=table.decimal_comma
     )
@@ -71,15 +67,11 @@ def read_tables(nodes: Path, edges: Path, id_column: str | None, names: Iterable
 def columns_of(table: tables.Table) -> tuple[list[int], dict[str, list[str]]]:
     """The line of each row, and each column's cells."""
     (_, header), *rows = table.rows
-    rows = [row for row in rows if row[1] != header and any(row[1])]
-    if not rows:
-        raise ValueError("it has no rows below its header")
+    rows, columns = tables.columns_below(header, [row for row in rows if any(row[1])])
     for line, cells in rows:
         if any(cells[len(header) :]):
             raise ValueError(f"line {line} has {len(cells)} cells, and the header {len(header)}")
-        cells += [""] * (len(header) - len(cells))
-    named = enumerate(tables.distinct(header))
-    return [line for line, _ in rows], {name: [row[n] for _, row in rows] for n, name in named}
+    return [line for line, _ in rows], columns
 
 
 def read_edges(

@@ -13,17 +13,20 @@ from torch import Tensor
 
 from gdlbench.data.limits import check_size
 from gdlbench.data.reader import Entry, Findings, Inputs, Level, Reader
+from gdlbench.data.scales import is_sparse, measured_columns
 from gdlbench.data.sources.folders import visible_files
-from gdlbench.data.targets import TWINS, Target, gives_away
+from gdlbench.data.targets import Target, gives_away, left_out
 from gdlbench.domains.graphs.readers import molecules
 from gdlbench.domains.graphs.readers.graph import (
     Graph,
     Scales,
     Vocabulary,
     channels,
+    joined_edges,
     measured_channels,
     scales,
     vocabulary,
+    width_of,
 )
 from gdlbench.domains.graphs.readers.graphml import read_graphml
 from gdlbench.domains.graphs.readers.networks import find_planetoid, read_npz, read_planetoid
@@ -173,8 +176,7 @@ class GraphReader(Reader):
         counts = np.array([len(values) for values in nodes])
         sizes, blank = counts.clip(min=1), np.zeros((1, nodes[0].shape[1]), np.float32)
         nodes = tuple(values if len(values) else blank for values in nodes)
-        moved = [ends + first for ends, first in zip(edges, sizes.cumsum() - sizes, strict=True)]
-        arrays = np.vstack(nodes), np.hstack(moved), sizes, np.vstack(links)
+        arrays = np.vstack(nodes), joined_edges(edges, sizes), sizes, np.vstack(links)
         graphs = Graphs.pack(*map(torch.from_numpy, arrays))
         if self.nodes or self.width:
             return graphs
@@ -193,9 +195,9 @@ class GraphReader(Reader):
         if bare := sum(not graph.edges.size for graph in samples):
             notes["without edges"] = f"{bare:,}"
         unused: Counter[str] = Counter()
+        named = {*self.nodes, *self.inside, *self.twins}
         for graph in samples:
             unused.update(sorted(graph.unused))
-            named = {*self.nodes, *self.inside, *self.twins}
             unused.update(f"{name} (of nodes)" for name in graph.cells if name not in named)
             for own, known in ((graph.nodes, named), (graph.links, {*self.links})):
                 unused.update(n for n in own if n not in known and {*own[n].tolist()} - {""})
@@ -203,18 +205,16 @@ class GraphReader(Reader):
         numeric = [n for n, labels in self.nodes.items() if labels is None and n in graph.cells]
         if gaps := [n for n in numeric if MISSING_NUMBER & {*map(key, graph.cells[n])}]:
             warnings["blanks"] = f"in {', '.join(gaps)}, each read as its column's median"
-        if self.twins:
-            warnings["left out"] = TWINS.format(", ".join(self.twins))
+        warnings |= left_out(self.twins)
         if unused:
             listed = (f"{name} in {count:,} of the graphs" for name, count in unused.most_common())
             warnings["not used"] = "; ".join(listed)
         if empty := sum(not graph.size for graph in samples):
             warnings["empty graphs"] = f"{empty:,}, each read as one node without features"
-        edge_width = sum(len(labels or [""]) for labels in self.links.values())
-        of_edges = [channel - edge_width for channel in measured_channels(self.links)]
+        of_edges = [channel - width_of(self.links) for channel in measured_channels(self.links)]
         measured = [*measured_channels(self.nodes), *of_edges]
-        if (matrix := graph.features) is not None and np.count_nonzero(matrix) > matrix.size / 10:
-            measured = np.flatnonzero(((matrix != 0) & (matrix != 1)).any(0)).tolist()
+        if (matrix := graph.features) is not None and not is_sparse(matrix):
+            measured = measured_columns(matrix)
         if any(graph.scaffold is None for graph in samples):
             return Findings(measured, notes=notes, warnings=warnings)
         scaffolds: list[object] = [graph.scaffold for graph in samples]

@@ -4,7 +4,6 @@ import gzip
 import math
 import re
 import struct
-import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,9 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from gdlbench.data.limits import FILE_BYTES, at_most
+from gdlbench.data.limits import FILE_BYTES, at_most, check_archive
 from gdlbench.data.reader import Entry, Inputs
-from gdlbench.data.sources.folders import check_archive
 from gdlbench.data.sources.layout import SUBSET_NAMES
 
 IDX_IMAGES = re.compile(r".*-images[-.]idx3-ubyte(\.gz)?")
@@ -95,8 +93,7 @@ def npz_inputs(path: Path, prepare: Prepare, trained: Sequence[int] = ()) -> Inp
 
     `trained` is the height, width and channels of a run's images, if there is a run.
     """
-    with zipfile.ZipFile(path) as archive:
-        check_archive(archive, path.stat().st_size)
+    check_archive(path)
     subsets: dict[str | None, dict[str, tuple[str, np.ndarray]]] = defaultdict(dict)
     with np.load(path, allow_pickle=False) as arrays:
         for name in arrays.files:

@@ -25,15 +25,12 @@ from gdlbench.errors import InputError
 from gdlbench.tasks.labels import Kind
 from gdlbench.tasks.segmentation import segmented
 from gdlbench.tasks.task import Task
+from gdlbench.text import first_few
 
 #: In all the images together. Preparing them takes about 12 bytes for each.
 MAX_PIXELS = 500_000_000
 #: So many classes, with black and white over this share of the pixels, are two with blurred edges.
 BLURRED_CLASSES, BLURRED_SHARE = 32, 0.8
-
-
-def _listed(files: Sequence[Any]) -> str:
-    return f"{len(files):,} ({', '.join(map(str, files[:5]))}{', …' if len(files) > 5 else ''})"
 
 
 class MaskReader(ImageReader):
@@ -85,7 +82,7 @@ class MaskReader(ImageReader):
         entries = [entry for entry in inputs.entries if not entry.file or entry.file in found]
         if not self.inside:
             taken = [file.name for file in files if file not in found]
-            warnings = inputs.warnings | {"taken for masks": _listed(taken)}
+            warnings = inputs.warnings | {"taken for masks": first_few(taken)}
             return (
                 replace(inputs, entries=entries, warnings=warnings) if taken and entries else inputs
             )
@@ -106,7 +103,7 @@ class MaskReader(ImageReader):
             ],
             files=[*inputs.files, *sorted(used)],
             warnings=inputs.warnings
-            | ({"masks without an image": _listed(spare)} if spare else {}),
+            | ({"masks without an image": first_few(spare)} if spare else {}),
         )
 
     def paired(self, entry: Entry, own: list[Path]) -> Entry:

@@ -57,18 +57,6 @@ def targets_of(columns: Mapping[str, np.ndarray], names: Sequence[str]) -> dict[
     return {name: Target(columns[name]) for name in names}
 
 
-def with_answers(
-    columns: Mapping[str, np.ndarray], answers: Mapping[str, np.ndarray]
-) -> dict[str, np.ndarray]:
-    """A file that was scored before keeps its old answers."""
-    joined = {}
-    for name, values in columns.items():
-        while name in answers or name in joined:
-            name = f"input_{name}"
-        joined[name] = values
-    return joined | {**answers}
-
-
 def as_text(columns: Mapping[str, np.ndarray], delimiter: str) -> bytes:
     """With a header, unless the points had none."""
 

@@ -14,7 +14,7 @@ from torch import Tensor
 from gdlbench.data.limits import at_most
 from gdlbench.data.reader import Findings, Level, Reader
 from gdlbench.data.scales import offset_and_unit
-from gdlbench.data.targets import TWINS, Log, Target, gives_away
+from gdlbench.data.targets import Log, Target, gives_away, left_out
 from gdlbench.domains.sets.readers import labels
 from gdlbench.domains.sets.readers.columns import AXES, COLOURS, are_named, shared_columns
 from gdlbench.domains.sets.readers.meshes import read_obj, read_off, read_stl
@@ -28,7 +28,7 @@ from gdlbench.errors import InputError
 from gdlbench.tasks.labels import Kind
 from gdlbench.tasks.segmentation import Segmentation, segmented
 from gdlbench.tasks.task import Task
-from gdlbench.text import spread_of
+from gdlbench.text import spread_of, with_prefixes
 
 #: Beyond this a square overflows float32.
 LARGEST = 1e18
@@ -235,8 +235,7 @@ class CloudReader(Reader):
     def tabulate(self, sample: Cloud, task: Task, predictions: Tensor) -> dict[str, Sequence[Any]]:
         if not sample.shape:
             return super().tabulate(sample, task, predictions)
-        columns = dict(zip(AXES, sample.shape.points.T, strict=False))
-        columns |= self.answers(sample, task, predictions)
+        columns = sample.shape.coordinates | self.answers(sample, task, predictions)
         return {
             n: [c if c == c and c != "" else None for c in v.tolist()] for n, v in columns.items()
         }
@@ -247,8 +246,9 @@ class CloudReader(Reader):
 
     def write(self, sample: Cloud, task: Task, predictions: Tensor, suffix: str) -> bytes:
         assert sample.shape
-        own = sample.shape.columns or dict(zip(AXES, sample.shape.points.T, strict=False))
-        columns = labels.with_answers(own, self.answers(sample, task, predictions))
+        own = sample.shape.columns or sample.shape.coordinates
+        answers = self.answers(sample, task, predictions)
+        columns = dict(zip(with_prefixes(own, answers), own.values(), strict=True)) | answers
         if suffix in labels.DELIMITERS:
             return labels.as_text(columns, labels.DELIMITERS[suffix])
         return labels.as_ply(columns, sample.shape.triangles, task.labels or [])
@@ -270,8 +270,7 @@ class CloudReader(Reader):
         warnings = {
             f"{k} dropped": f"{sum(n):,}, from {len(n):,} files" for k, n in dropped.items()
         }
-        if self.twins:
-            warnings["left out"] = TWINS.format(", ".join(self.twins))
+        warnings |= left_out(self.twins)
         if rare:
             warnings["not used"] = f"{', '.join(sorted(rare))} (which only some files have)"
         if unused:

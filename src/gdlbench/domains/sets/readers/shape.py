@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gdlbench.domains.sets.readers.columns import (
+    AXES,
     COLOURS,
     are_named,
     axis_names,
@@ -33,6 +34,10 @@ class Shape:
     colour_factor: float = 1
     #: All that its file has for each point, under the file's own names.
     columns: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @property
+    def coordinates(self) -> dict[str, np.ndarray]:
+        return dict(zip(AXES, self.points.T, strict=False))
 
     def source_of(self, extra: str) -> str:
         """The name among `columns` of an unnamed extra, and else the extra's own."""
