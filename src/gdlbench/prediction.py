@@ -20,9 +20,9 @@ from gdlbench.data.batches import in_order
 from gdlbench.data.disk_backed import DiskBackedList
 from gdlbench.data.parallel import attempts
 from gdlbench.data.reader import Entry, Inputs, Reader
+from gdlbench.data.sources.archives import unpacked
 from gdlbench.data.sources.decoding import spelling
 from gdlbench.data.sources.features import feature_rows, with_features
-from gdlbench.data.sources.folders import unpacked
 from gdlbench.data.sources.inputs import list_inputs, require_path
 from gdlbench.data.sources.packed_tables import PACKED
 from gdlbench.domains.in_memory import samples_in

@@ -9,7 +9,7 @@ import pytest
 from own_files import dataset, image_folders, labels_of, lines, write
 
 from gdlbench.data import cache
-from gdlbench.data.sources.folders import unpacked
+from gdlbench.data.sources.archives import unpacked
 
 
 @pytest.fixture(autouse=True)
@@ -78,7 +78,7 @@ def test_a_damaged_entry_is_rebuilt_and_a_whole_one_is_not(damage):
 
 KILLED = """
 import os, pathlib
-from gdlbench.data.sources.folders import unpacked
+from gdlbench.data.sources.archives import unpacked
 with unpacked(pathlib.Path("d.zip")):
     os._exit(0)
 """

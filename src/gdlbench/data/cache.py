@@ -22,9 +22,9 @@ from xxhash import xxh3_128
 from gdlbench.blueprint import Signal
 from gdlbench.data import disk_backed
 from gdlbench.data.dataset import Dataset, Source, numbered
-from gdlbench.data.duplicates import problems
 from gdlbench.data.limits import FILE_BYTES
 from gdlbench.data.locations import cache_folder
+from gdlbench.data.problems import problems
 from gdlbench.data.sources.folders import visible_files
 from gdlbench.instantiate import imported_from
 from gdlbench.storage import replacing, write_text

@@ -111,7 +111,8 @@ def download(file: Download, folder: Path) -> list[str]:
                 verify(file, partial)
             except ValueError as error:
                 partial.unlink()
-                faults += [f"{url}: {error}"] if last else []
+                if last:
+                    faults.append(f"{url}: {error}")
             else:
                 partial.replace(folder / file.name)
                 return []

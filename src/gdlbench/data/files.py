@@ -11,9 +11,9 @@ from gdlbench.data.dataset import NO_TARGET, Dataset, Source, numbered
 from gdlbench.data.disk_backed import DiskBackedList, Selection
 from gdlbench.data.parallel import attempts
 from gdlbench.data.reader import Entry, Inputs, Reader, reason
+from gdlbench.data.sources.archives import unpacked
 from gdlbench.data.sources.columns import Annotations, Columns, given_split
 from gdlbench.data.sources.features import feature_scales, with_features
-from gdlbench.data.sources.folders import unpacked
 from gdlbench.data.sources.inputs import is_table, list_inputs, require_path
 from gdlbench.data.targets import laid_out
 from gdlbench.errors import InputError

@@ -1,10 +1,7 @@
 """Which samples train, validate and test in each fold. Only `protocol.seed` moves them."""
 
-import json
 import logging
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -12,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from gdlbench.config.schema import ProtocolConfig
 from gdlbench.data.dataset import SUBSETS, Dataset, numbered
+from gdlbench.data.fold_files import read_folds
 from gdlbench.errors import InputError, unknown
 
 log = logging.getLogger(__name__)
@@ -56,11 +54,8 @@ def units(dataset: Dataset, way: str, samples: np.ndarray | slice = slice(None))
 
     count = len(unit := keys("random"))
     # A user's own groups stay whole under any other split but a random one.
-    for name in [
-        name
-        for name in dict.fromkeys([way, "group"])
-        if way != "random" and name in dataset.split_keys
-    ]:
+    ways = [] if way == "random" else dict.fromkeys([way, "group"])
+    for name in filter(dataset.split_keys.__contains__, ways):
         ends = unit, count + keys(name)
         links = coo_array((np.ones(count), ends), shape=(2 * count, 2 * count))
         unit = connected_components(links, directed=False)[1][unit]
@@ -125,7 +120,7 @@ def make_splits(dataset: Dataset, protocol: ProtocolConfig) -> list[Split]:
 
     if protocol.name == "file":
         splits = [completed(**fold) for fold in read_folds(protocol.path, len(dataset))]
-        report_twins(splits, dataset)
+        warn_of_duplicates(splits, dataset)
         if dataset.skipped:
             log.warning(
                 "%d inputs were skipped and have no sample number, so check that %s does not "
@@ -195,40 +190,7 @@ def fraction_of(
     return np.sort(shuffled[place.argsort(kind="stable")[:count]])
 
 
-def read_folds(path: str | None, samples: int) -> list[dict[str, np.ndarray]]:
-    """The folds of a file laid out like a run's splits.json. Validation subsets are optional."""
-    layout = '[{"train": [0, 1, …], "validation": […], "test": […]}, …]'
-    if not path:
-        raise InputError(f"protocol=file needs protocol.path, a JSON file of {layout}.")
-    try:
-        contents: Any = json.loads(Path(path).read_bytes())
-    except FileNotFoundError:
-        raise InputError(
-            f"protocol.path: there is no file {path}. Give one, or make folds with protocol=kfold."
-        ) from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"protocol.path: cannot read {path} as JSON: {error}.") from None
-    folds = contents if isinstance(contents, list) and contents else [contents]
-    for number, fold in enumerate(folds):
-        where = f"{path}, fold {number}"
-        if not isinstance(fold, dict) or not {"train", "test"} <= fold.keys() <= {*SUBSETS}:
-            raise InputError(f"{where}: the layout must be {layout}.")
-        for subset, members in fold.items():
-            if not isinstance(members, list) or not all(
-                type(sample) is int and 0 <= sample < samples for sample in members
-            ):
-                raise InputError(f"{where}: {subset} must list samples from 0 to {samples - 1}.")
-        listed, counts = np.unique(
-            [n for subset in fold.values() for n in subset], return_counts=True
-        )
-        if len(twice := listed[counts > 1]):
-            raise InputError(f"{where}: sample {twice[0]} is listed twice. Parts cannot overlap.")
-        if len(fold["train"]) < 2 or not fold["test"]:
-            raise InputError(f"{where}: a fold needs two samples to train on and one to test.")
-    return [{subset: np.array(members, int) for subset, members in fold.items()} for fold in folds]
-
-
-def report_twins(splits: list[Split], dataset: Dataset) -> None:
+def warn_of_duplicates(splits: list[Split], dataset: Dataset) -> None:
     same = dataset.split_keys["random"].numpy()
-    if twins := sum(np.isin(same[split.test], same[split.train]).sum() for split in splits):
-        log.warning("In these splits, %d test samples are identical to a training sample.", twins)
+    if count := sum(np.isin(same[split.test], same[split.train]).sum() for split in splits):
+        log.warning("In these splits, %d test samples are identical to a training sample.", count)

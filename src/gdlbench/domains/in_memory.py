@@ -1,12 +1,9 @@
 """Datasets that are Python objects, the user's own or a library's, packed once into the cache."""
 
 import copy
-import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +14,7 @@ from torch import Tensor
 from gdlbench.blueprint import Signal
 from gdlbench.data import cache
 from gdlbench.data.dataset import SUBSETS, Dataset, Source
-from gdlbench.data.locations import cache_folder, objects_folder
+from gdlbench.data.locations import objects_folder
 from gdlbench.data.scales import is_sparse, measured_columns
 from gdlbench.data.sources.columns import Columns, given_split
 from gdlbench.domains.graphs.nodes import Nodes
@@ -27,7 +24,6 @@ from gdlbench.domains.grids.signal import Images
 from gdlbench.domains.objects import COLOURS, ObjectReader, domain_of, floats, is_graph, place_of
 from gdlbench.domains.sets.signal import Clouds
 from gdlbench.errors import InputError, unknown
-from gdlbench.seeding import seeded
 from gdlbench.storage import replacing
 from gdlbench.tasks.labels import array_task
 
@@ -72,10 +68,10 @@ def samples_in(source: Any, domain: str) -> list[Any]:
 
 def packed(data: Any, domain: str | None, task: Any = "auto", log_target: Any = "auto") -> Dataset:
     """`data` is one dataset, or a mapping with one for each of `SUBSETS`."""
-    parts = data if isinstance(data, Mapping) else {"train": data}
-    if strays := parts.keys() - {*SUBSETS}:
+    given = data if isinstance(data, Mapping) else {"train": data}
+    if strays := given.keys() - {*SUBSETS}:
         raise unknown("subset of data", strays.pop(), SUBSETS)
-    rows = [(name, *item) for name, part in parts.items() for item in items(part)]
+    rows = [(name, *item) for name, subset in given.items() for item in items(subset)]
     if len(rows) == 1 and is_graph(graph := rows[0][1]) and place_of("y", [graph]) == "point":
         return packed_nodes(graph, task, log_target)
     if len(rows) < 2 or any(target is None for *_, target in rows):
@@ -107,7 +103,7 @@ def packed(data: Any, domain: str | None, task: Any = "auto", log_target: Any = 
         subsets=subsets,
         measured=measured(signal, torch.tensor(known)),
         preparation=reader.preparation,
-        warnings=reader.findings(samples).warnings | frozen_transform(parts.get("train")),
+        warnings=reader.findings(samples).warnings | frozen_transform(given.get("train")),
     )
 
 
@@ -199,51 +195,3 @@ def memory(kind: str, key: Any, **_: Any) -> Source:
             "This data came from Python, and is not in the cache. Give it to gdlbench.train."
         )
     return Source(partial(cache.load.__wrapped__, path, SIGNALS[kind]), [path])
-
-
-def library(package: str, kind: str, name: str | None, args: dict[str, Any], **how: Any) -> Source:
-    """The dataset class `name` of PyG or torchvision, with its own subsets if it has any."""
-    datasets = import_module(f"{package}.datasets")
-    classes = {own: c for own, c in vars(datasets).items() if isinstance(c, type)}
-    if name not in classes:
-        raise unknown(f"data.name in {package}", name, classes)
-    parameters = inspect.signature(classes[name]).parameters
-    root = Path(args.get("root") or cache_folder() / package / name).expanduser().absolute()
-    usual = {"root": str(root), "download": True}
-    make = partial(classes[name], **{k: v for k, v in usual.items() if k in parameters} | args)
-
-    def subsets() -> Any:
-        if "train" in parameters.keys() - args.keys():
-            return {"train": make(train=True), "test": make(train=False)}
-        if "split" not in parameters.keys() - args.keys() or parameters["split"].default != "train":
-            return make()
-        found = {"train": make(split="train")}
-        for subset, split in (("validation", "val"), ("test", "test")):
-            with suppress(ValueError, AssertionError):  # as they refuse a split that they lack
-                found[subset] = make(split=split)
-        return found
-
-    def read() -> Dataset:
-        with seeded(0):  # some generate their samples
-            try:
-                data = subsets()
-            except (TypeError, OSError, RuntimeError) as error:
-                raise InputError(
-                    f"{package} cannot open {name}: {error}\nIts arguments go under data.args, "
-                    "such as data.args.root for a folder that has its files."
-                ) from None
-            return packed(data, kind, **how)
-
-    return Source(read, [root] if root.exists() else [])
-
-
-def pyg(**options: Any) -> Source:
-    return library("torch_geometric", "graphs", **options)
-
-
-def torchvision(**options: Any) -> Source:
-    return library("torchvision", "grids", **options)
-
-
-LIBRARIES = {"pyg": pyg, "torchvision": torchvision}
-DATASETS = {"memory": memory, **LIBRARIES}

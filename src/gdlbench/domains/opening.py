@@ -9,7 +9,8 @@ from gdlbench.config.schema import Config
 from gdlbench.data import cache, named
 from gdlbench.data.dataset import Dataset
 from gdlbench.domains import Domain, load_domain
-from gdlbench.domains.in_memory import DATASETS
+from gdlbench.domains.in_memory import memory
+from gdlbench.domains.libraries import LIBRARIES
 from gdlbench.errors import InputError
 
 
@@ -25,9 +26,8 @@ def open_data(config: Config, *, stored: bool = False) -> tuple[Domain, Path, Da
     """
     instantiate.search([Path(folder) for folder in config.code])
     domain = load_domain(config.domain)
-    opener = instantiate.resolve(
-        "dataset reader", config.data.target_, DATASETS | {**domain.datasets}
-    )
+    openers = {"memory": memory, **LIBRARIES, **domain.datasets}
+    opener = instantiate.resolve("dataset reader", config.data.target_, openers)
     options = config.data.options
     try:
         inspect.signature(opener).bind(**options)

@@ -74,11 +74,11 @@ class Translation(Motion):
         return torch.randn(len(signal), 3, dtype=torch.float64)
 
     def act(self, elements: Tensor, signal: Signal) -> Signal:
-        def moved(field: Field) -> Tensor:
+        def translated(field: Field) -> Tensor:
             if not field.type.positions:
                 return field.values
             steps = elements.to(field.values).repeat_interleave(field.type.positions, 1)
             steps = F.pad(steps, (0, field.values.shape[-1] - steps.shape[1]))
             return field.values + signal.spread_to(field.place, steps)
 
-        return signal.map_fields(moved)
+        return signal.map_fields(translated)

@@ -45,7 +45,7 @@ def centred(signal: Signal) -> Tensor:
 def principal_frames(signal: Signal, axes: int = 3, *, warn: bool = False) -> Tensor:
     """[frames, samples, 3, 3]: the rotations onto each sample's principal axes, the shortest first.
 
-    There are four, or two that keep z upright if only 2 `axes` turn. They are a frame for samples
+    There are four, or two that keep z upright if only 2 `axes` rotate. They are a frame for samples
     in general position, whose axes differ in length.
     """
     points = centred(signal)[..., :axes]

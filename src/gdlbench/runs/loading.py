@@ -16,7 +16,7 @@ from gdlbench.blueprint import FieldType, Space
 from gdlbench.data import named
 from gdlbench.data.dataset import Dataset
 from gdlbench.domains import Domain, load_domain
-from gdlbench.domains.in_memory import LIBRARIES
+from gdlbench.domains.libraries import LIBRARIES
 from gdlbench.domains.opening import open_data
 from gdlbench.errors import InputError
 from gdlbench.runs.folder import RunFolder

@@ -14,7 +14,8 @@ from gdlbench.blueprint.module import Module
 from gdlbench.config.schema import Config
 from gdlbench.data.batches import in_order
 from gdlbench.data.dataset import Dataset
-from gdlbench.data.splits import make_splits, read_folds, settle_protocol
+from gdlbench.data.fold_files import read_folds
+from gdlbench.data.splits import make_splits, settle_protocol
 from gdlbench.domains import BUILT_IN, Domain
 from gdlbench.domains.opening import open_data
 from gdlbench.domains.subsets import subset_signals

@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"--output must name a .png file, not {arguments.output}.")
     from gdlbench.data.cache import unwarned
     from gdlbench.data.description import describe, draw_samples
-    from gdlbench.data.duplicates import problems
+    from gdlbench.data.problems import problems
     from gdlbench.domains.opening import open_data
     from gdlbench.domains.subsets import subset_signals
 

@@ -77,7 +77,7 @@ def folder_inputs(reader: Reader, root: Path) -> Inputs:
         else:
             ignored[spelling(file.suffix.lower() or file.name)] += 1
     if not found:
-        others = f" It has {counted(ignored)}." if ignored else ""
+        others = f" It has {tally(ignored)}." if ignored else ""
         table = " To read a table, give its own path." if ignored.keys() & tables.SUFFIXES else ""
         raise InputError(f"{root} holds no {' '.join(reader.suffixes)} files.{others}{table}")
     labels, subsets, split_error = layout_of([folders for folders, _ in found])
@@ -86,7 +86,7 @@ def folder_inputs(reader: Reader, root: Path) -> Inputs:
         for (_, inside), label, subset in zip(found, labels, subsets, strict=True)
         for entry in inside
     ]
-    warnings = {"files ignored": counted(ignored)} if ignored else {}
+    warnings = {"files ignored": tally(ignored)} if ignored else {}
     return Inputs(entries, classes=True, split_error=split_error, warnings=warnings)
 
 
@@ -113,5 +113,5 @@ def is_note(file: Path) -> bool:
         return False  # reading it will say what is wrong
 
 
-def counted(counts: Counter[str]) -> str:
+def tally(counts: Counter[str]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.most_common(8))

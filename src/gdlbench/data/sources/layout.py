@@ -76,7 +76,7 @@ def layout_of(homes: Sequence[Folders]) -> Layout:
         if strangers:
             error = (
                 f"The folder {strangers[0]} lies beside {' and '.join(found)}, but is not named "
-                "as a part. Move it away, or rename it to train, validation or test."
+                "as a subset. Move it away, or rename it to train, validation or test."
             )
     level = next((n for n, names in enumerate(levels_of(homes)) if len(names) > 1), 0)
     labels = [home[level] if level < len(home) else None for home in homes]

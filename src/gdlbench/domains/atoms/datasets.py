@@ -41,8 +41,8 @@ def cluster(seed: int) -> Frame:
     """A shaken octahedron of copper and gold, with the energy and forces of ASE's EMT."""
     random, corners = np.random.default_rng(seed), np.vstack([np.eye(3), -np.eye(3)])
     positions = 1.85 * corners + random.normal(0, 0.12, corners.shape)
-    turned = random.permutation(positions) @ np.linalg.qr(random.normal(size=(3, 3)))[0]
-    frame = extra("ase").Atoms(random.choice(["Cu", "Au"], 6), turned)
+    rotated = random.permutation(positions) @ np.linalg.qr(random.normal(size=(3, 3)))[0]
+    frame = extra("ase").Atoms(random.choice(["Cu", "Au"], 6), rotated)
     frame.calc = extra("ase.calculators.emt").EMT()
     frame.get_forces()
     return gathered(frame)

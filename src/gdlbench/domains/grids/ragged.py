@@ -107,8 +107,8 @@ class RaggedImages(Images):
             values = field.values.index_select(0, pixels.flatten()).unflatten(0, pixels.shape)
             return values.masked_fill_(blank[..., None], field.blank) if field.is_target else values
 
-        moved = self.map_fields(cut)
-        return Images(moved.values, fields=moved.fields).presented()
+        found = self.map_fields(cut)
+        return Images(found.values, fields=found.fields).presented()
 
     def sampled(self, index: Tensor, device: torch.device) -> Images:
         # Corners are drawn from beyond the frame too, or its pixels would seldom be met.
@@ -139,10 +139,12 @@ class RaggedImages(Images):
 
     def transformed(self, group: Any) -> Self:
         """Each image at its own size."""
-        moved = []
+        images = []
         for index in torch.arange(len(self))[:, None]:
             one, size = self.take(index), self.sizes[index[0]].tolist()
             grid = one.map_fields(lambda field, size=size: field.values.view(1, *size, -1))  # type: ignore[misc]
-            moved.append(group(Images(grid.values, fields=grid.fields)).tensors())
-        joined = {name: torch.cat([own[name].flatten(0, 2) for own in moved]) for name in moved[0]}
+            images.append(group(Images(grid.values, fields=grid.fields)).tensors())
+        joined = {
+            name: torch.cat([own[name].flatten(0, 2) for own in images]) for name in images[0]
+        }
         return self.with_tensors(joined)

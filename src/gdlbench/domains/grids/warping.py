@@ -38,14 +38,14 @@ def warped(images: Tensor, maps: Tensor, mode: str, outside: str) -> Tensor:
 def resampled(signal: Images, maps: Tensor, mode: str, outside: str) -> Images:
     """A target is the nearest pixel's, as classes cannot be blended, and is blank outside."""
 
-    def moved(field: Field) -> Tensor:
+    def transformed(field: Field) -> Tensor:
         if not field.is_target:
             return warped(field.values, maps, mode, outside)
         known = torch.cat([field.values, torch.ones_like(field.values[..., :1])], -1)
         values = warped(known, maps, "nearest", "zeros")
         return values[..., :-1].where(values[..., -1:] > 0, field.blank)
 
-    return signal.map_points(moved)
+    return signal.map_points(transformed)
 
 
 def rotations(angles: Tensor) -> Tensor:

@@ -34,11 +34,11 @@ def _monomials(directions: Tensor, degree: int) -> Tensor:
 @cache
 def sphere(degree: int, dtype: torch.dtype, device: torch.device) -> Sphere:
     """Not buffers: a network that is cast to float64 needs them to that precision."""
-    turns = 3 * degree + 1
+    longitudes = 3 * degree + 1
     z, weights = (
-        part.repeat(turns) for part in np.polynomial.legendre.leggauss(3 * degree // 2 + 1)
+        part.repeat(longitudes) for part in np.polynomial.legendre.leggauss(3 * degree // 2 + 1)
     )
-    angles, weights = 2 * np.pi * np.arange(len(z)) / turns, weights / weights.sum()
+    angles, weights = 2 * np.pi * np.arange(len(z)) / longitudes, weights / weights.sum()
     # In this order, the harmonics of degree 1 are x, y and z.
     orders = [(n, m) for n in range(degree + 1) for m in (*range(1, n + 1), *range(-n, 1))]
     waves = [

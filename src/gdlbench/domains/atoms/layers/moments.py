@@ -1,7 +1,7 @@
 """Many-body features, from the moments of each atom's neighbourhood.
 
-An edge holds only scalars, and all that turns lives on the atoms. So each step is a matrix product
-or an elementwise one, which keeps the second derivative that forces need cheap.
+An edge holds only scalars, and all that rotates lives on the atoms. So each step is a matrix
+product or an elementwise one, which keeps the second derivative that forces need cheap.
 """
 
 from dataclasses import replace

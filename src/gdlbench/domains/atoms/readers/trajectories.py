@@ -14,7 +14,7 @@ BLOCKS, SHORTEST = 30, 8
 
 
 def trajectory_blocks(frames: Sequence[Frame]) -> list[int]:
-    """A number for each frame, shared by those in one stretch of a trajectory."""
+    """A number for each frame, shared by those in one block of a trajectory."""
     room = max(math.ceil(len(frames) / BLOCKS), min(SHORTEST, len(frames) // 10))
     blocks: list[int] = []
     latest: dict[bytes, tuple[np.ndarray, int, int]] = {}

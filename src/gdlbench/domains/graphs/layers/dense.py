@@ -19,14 +19,14 @@ def require_small(layer: str, largest: int) -> None:
 
 
 class Buckets:
-    """A batch's graphs in groups of like size, so that a large graph pads few others."""
+    """A batch's graphs in buckets of like size, so that a large graph pads few others."""
 
     def __init__(self, signal: Graphs) -> None:
         sizes, order = signal.sizes.sort(stable=True)
         groups: dict[int, list[int]] = {}
         for size in sizes.tolist():
             groups.setdefault(((size - 1) // SMALL).bit_length(), []).append(size)
-        #: The number of graphs on each bucket, and the size of its largest.
+        #: The number of graphs in each bucket, and the size of its largest.
         self.shapes = [(len(group), group[-1]) for group in groups.values()]
         #: Each graph's place, counted along all the buckets.
         self.ranks = order.argsort()

@@ -142,10 +142,10 @@ def read_planetoid(prefix: str) -> Graph:
 
     def part(name: str) -> Any:
         with Path(prefix + name).open("rb") as file:
-            held = PlanetoidUnpickler(file, encoding="latin1").load()
+            loaded = PlanetoidUnpickler(file, encoding="latin1").load()
         if name.endswith("x"):
-            return dense(matrix(held.data, held.indices, held.indptr, held._shape))
-        return held
+            return dense(matrix(loaded.data, loaded.indices, loaded.indptr, loaded._shape))
+        return loaded
 
     neighbours, first, test = part("graph"), part("allx"), np.loadtxt(prefix + "test.index", int)
     count, trained = len(neighbours), len(part("y"))

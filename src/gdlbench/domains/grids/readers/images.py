@@ -1,4 +1,4 @@
-"""An image file as a person sees it in a viewer, and images brought to one size.
+"""An image file as a person sees it in a viewer.
 
 An image is an array [height, width, channels] of bytes, or of floats where bytes would lose detail.
 """
@@ -12,12 +12,12 @@ from PIL import ExifTags, Image, ImageFile
 
 from gdlbench.data.limits import PIXELS, at_most
 from gdlbench.domains.grids.readers.brightness import Span
+from gdlbench.domains.grids.readers.resizing import shrunk
 from gdlbench.domains.grids.readers.tiff import Raster, read_tiff
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 #: Whatever its extension, a file goes to no other decoder.
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 #: For each EXIF orientation, the quarter turns anticlockwise, and whether a mirror follows.
 ORIENTATIONS = {2: (0, 1), 3: (2, 0), 4: (2, 1), 5: (3, 1), 6: (3, 0), 7: (1, 1), 8: (1, 0)}
 
@@ -105,42 +105,3 @@ def open_image(path: Path) -> ImageFile.ImageFile:
         raise ValueError("it is not an image, or it is damaged") from None
     except Image.DecompressionBombError:
         raise ValueError(f"it is over the limit of {PIXELS:,} pixels") from None
-
-
-def scaled(image: np.ndarray, factor: float) -> np.ndarray:
-    height, width = (max(1, round(side * factor)) for side in image.shape[:2])
-    if (height, width) == image.shape[:2]:
-        return image
-    planes = (Image.fromarray(plane) for plane in np.ascontiguousarray(image.transpose(2, 0, 1)))
-    resized = (plane.resize((width, height), Image.Resampling.BILINEAR) for plane in planes)
-    return np.dstack([*map(np.asarray, resized)])
-
-
-def shrunk(image: np.ndarray, side: int) -> np.ndarray:
-    if image.dtype != np.uint8 and not np.isfinite(image).all():
-        raise ValueError("some of its pixels are not finite numbers")
-    return scaled(image, min(1, side / max(image.shape[:2])))
-
-
-def framed(image: np.ndarray, height: int, width: int) -> np.ndarray:
-    """Scaled to fit without distortion, and centred on the colour of its own border."""
-    image = scaled(image, min(height / image.shape[0], width / image.shape[1]))
-    rows, columns, channels = image.shape
-    if (rows, columns) == (height, width):
-        return image
-    border = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
-    canvas = np.full((height, width, channels), np.median(border, axis=0), image.dtype)
-    top, left = (height - rows) // 2, (width - columns) // 2
-    canvas[top : top + rows, left : left + columns] = image
-    return canvas
-
-
-def with_channels(image: np.ndarray, count: int) -> np.ndarray:
-    if image.shape[2] == count:
-        return image
-    if (image.shape[2], count) == (1, 3):
-        return image.repeat(count, 2)
-    if (image.shape[2], count) != (3, 1):
-        raise ValueError(f"it has {image.shape[2]} channels, where {count} are needed")
-    grey = image @ LUMA[:, None]
-    return grey.round().astype(np.uint8) if image.dtype == np.uint8 else grey

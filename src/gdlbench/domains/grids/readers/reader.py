@@ -12,7 +12,7 @@ from pydantic import Field
 
 from gdlbench.data.disk_backed import stacked
 from gdlbench.data.reader import Findings, Inputs, Level, Reader
-from gdlbench.domains.grids.readers import arrays, images
+from gdlbench.domains.grids.readers import arrays, images, resizing
 from gdlbench.domains.grids.readers.brightness import BYTE, Span, white_of
 from gdlbench.domains.grids.readers.images import Picture
 from gdlbench.domains.grids.signal import Images
@@ -108,7 +108,7 @@ class ImageReader(Reader):
             raise ValueError(f"it is an image file, but training had values to {self.peak:g}")
         if image.dtype != np.uint8 or white != BYTE:
             image = image / np.float32(white)
-        image = self.framed(images.with_channels(image, self.shape[2]))
+        image = self.framed(resizing.with_channels(image, self.shape[2]))
         if image.dtype == np.uint8 and not self.as_bytes:
             image = image / np.float32(BYTE)
         elif image.dtype != np.uint8 and self.as_bytes:
@@ -118,7 +118,7 @@ class ImageReader(Reader):
         return np.pad(image, [(self.margin, self.margin)] * 2 + [(0, 0)]) if self.margin else image
 
     def framed(self, image: np.ndarray) -> np.ndarray:
-        return images.framed(image, *self.shape[:2])
+        return resizing.framed(image, *self.shape[:2])
 
     def pack(self, conformed: Sequence[np.ndarray]) -> Images:
         return Images(torch.from_numpy(stacked(conformed, len(conformed))))

@@ -15,7 +15,7 @@ from gdlbench.data.limits import at_most
 from gdlbench.data.reader import Findings, Level, Reader
 from gdlbench.data.scales import offset_and_unit
 from gdlbench.data.targets import Log, Target, gives_away, left_out
-from gdlbench.domains.sets.readers import labels
+from gdlbench.domains.sets.readers import labels, writing
 from gdlbench.domains.sets.readers.columns import AXES, COLOURS, are_named, shared_columns
 from gdlbench.domains.sets.readers.meshes import read_obj, read_off, read_stl
 from gdlbench.domains.sets.readers.packing import Scale, normalised, pack
@@ -242,16 +242,16 @@ class CloudReader(Reader):
 
     @property
     def output_suffixes(self) -> tuple[str, ...]:
-        return (".ply", *labels.DELIMITERS) if self.whole else ()
+        return (".ply", *writing.DELIMITERS) if self.whole else ()
 
     def write(self, sample: Cloud, task: Task, predictions: Tensor, suffix: str) -> bytes:
         assert sample.shape
         own = sample.shape.columns or sample.shape.coordinates
         answers = self.answers(sample, task, predictions)
         columns = dict(zip(with_prefixes(own, answers), own.values(), strict=True)) | answers
-        if suffix in labels.DELIMITERS:
-            return labels.as_text(columns, labels.DELIMITERS[suffix])
-        return labels.as_ply(columns, sample.shape.triangles, task.labels or [])
+        if suffix in writing.DELIMITERS:
+            return writing.as_text(columns, writing.DELIMITERS[suffix])
+        return writing.as_ply(columns, sample.shape.triangles, task.labels or [])
 
     def findings(self, samples: Sequence[Cloud]) -> Findings:
         channels = [*AXES, *self.channels, *(["log size"] if self.log_size else [])]

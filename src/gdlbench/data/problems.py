@@ -1,4 +1,4 @@
-"""Samples that occur more than once: which disagree, and which straddle a given split."""
+"""What is wrong with a dataset: skipped inputs, and duplicates that disagree or cross a split."""
 
 from collections import defaultdict
 from collections.abc import Callable
