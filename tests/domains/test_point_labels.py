@@ -14,6 +14,7 @@ from gdlbench.blueprint import Field
 from gdlbench.domains import sets
 from gdlbench.domains.sets.layers.descriptors import ShapeDescriptors
 from gdlbench.domains.sets.readers.ply import read_ply
+from gdlbench.domains.sets.readers.writing import as_text
 from gdlbench.errors import InputError
 
 SMALL = "data.points=32", "data.pool=64", "model.width=16", "model.neighbours=4"
@@ -173,3 +174,10 @@ def test_a_colour_for_each_class_is_no_input():
         )
     data = dataset("sets", "d", "data.target=part")
     assert (data.notes["features"], data.warnings["left out"][:6]) == ("x, y, z, heat", "shade ")
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", " "])
+def test_no_cell_of_a_written_cloud_is_a_formula(delimiter):
+    columns = {"x": np.array([-1.5]), "=a": np.array([-2]), "prediction": np.array(["=1+1"])}
+    cells = as_text(columns, delimiter).decode().replace(delimiter, " ").split()
+    assert cells == ["x", "'=a", "prediction", "-1.5", "-2", "'=1+1"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdlbench.domains.sets.readers.columns import AXES, axis_names
 from gdlbench.domains.sets.readers.ply import TYPES
-from gdlbench.text import csv_text
+from gdlbench.text import csv_text, spreadsheet_safe
 
 DELIMITERS = {".csv": ",", ".tsv": "\t", ".xyz": " ", ".txt": " "}
 PLY_TYPES = {kind: name for name, kind in TYPES.items()}
@@ -17,11 +17,13 @@ def as_text(columns: Mapping[str, np.ndarray], delimiter: str) -> bytes:
     """With a header, unless the points had none."""
 
     def cells(values: np.ndarray) -> list[object]:
+        if values.dtype.kind == "U":
+            return [*map(spreadsheet_safe, values.tolist())]
         if values.dtype.kind != "f":
             return values.tolist()
         return [np.format_float_positional(value, trim="-") for value in values]
 
-    header = [] if "column 1" in columns else [[*columns]]
+    header = [] if "column 1" in columns else [[*map(spreadsheet_safe, columns)]]
     rows = [*header, *zip(*map(cells, columns.values()), strict=True)]
     if delimiter == ",":
         return csv_text(rows).encode()
