@@ -113,6 +113,27 @@ def test_a_number_for_each_node_is_read_beside_a_feature(first):
     assert (data.notes["node features"], data.targets([7]).item()) == ("age", 7.25)
 
 
+@pytest.mark.parametrize(
+    ("labels", "task", "classes", "blanks"),
+    [
+        ("-1 0 1", "auto", ["0", "1"], 10),
+        ("-1.0 0.0 2.0", "classification", ["0.0", "2.0"], 10),
+        ("-1 1", "auto", ["-1", "1"], 0),
+        ("-2 -1 0", "auto", ["-2", "-1", "0"], 0),
+        ("-1 none some", "auto", ["-1", "none", "some"], 0),
+        ("-1 0 1", "regression", [], 0),
+    ],
+)
+def test_minus_one_is_no_label_where_the_others_count_from_zero(labels, task, classes, blanks):
+    lines = [f"n{n},{n}.5,{label}" for n, label in enumerate((labels.split() * 15)[:30])]
+    Path("n.csv").write_text("\n".join(["id,age,y", *lines]))
+    Path("e.csv").write_text("source,target\nn0,n1")
+    files = "data.path=n.csv", "data.edges=e.csv"
+    data = opened([*FILES, *files, "data.target=y", f"data.task={task}"])
+    assert ({*(data.task.labels or [])}, data.targets().isnan().sum()) == ({*classes}, blanks)
+    assert ("-1 in y" in data.warnings) == bool(blanks)
+
+
 def test_row_numbers_are_not_taken_for_the_ids():
     def write(header, edge_header):
         order = np.roll(np.arange(COUNT), 7)

@@ -24,4 +24,4 @@ def measured_columns(rows: np.ndarray) -> list[int]:
 
 def is_sparse(rows: np.ndarray) -> bool:
     """Such features, as counts of words are, would lose their zeros if they were standardised."""
-    return np.count_nonzero(rows) <= rows.size / 10
+    return bool(np.count_nonzero(rows) <= rows.size / 10)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import torch
 from gdlbench.data.dataset import NO_TARGET, SUBSETS, Dataset, numbered
 from gdlbench.data.reader import Entry, Inputs, reading
 from gdlbench.data.sources.columns import Annotations, Columns
+from gdlbench.data.sources.features import column_cells
 from gdlbench.data.sources.tables import find_column
 from gdlbench.data.targets import gives_away, left_out
 from gdlbench.domains.graphs.nodes import Nodes
@@ -18,8 +20,8 @@ from gdlbench.domains.graphs.readers.networks import labels_of
 from gdlbench.domains.graphs.readers.node_tables import ID, typed
 from gdlbench.domains.graphs.readers.reader import GraphReader
 from gdlbench.errors import InputError
-from gdlbench.tasks.labels import joint_task
-from gdlbench.text import key
+from gdlbench.tasks.labels import MISSING, joint_task
+from gdlbench.text import counted, key
 
 
 def read_nodes(reader: GraphReader, path: Path, columns: Columns) -> Dataset:
@@ -27,7 +29,9 @@ def read_nodes(reader: GraphReader, path: Path, columns: Columns) -> Dataset:
     with reading(path):
         graph = reader.read_network(path, columns.spoken_for)
     inputs = node_inputs(graph, columns.task)
-    about = Annotations(inputs, columns.model_copy(update={"features": []}))
+    about = Annotations(inputs, columns.model_copy(update={"features": []}), inside=True)
+    unlabelled = blank_minus_one(inputs, columns, about.known)
+    about.targets = columns.targets(inputs, about.known)
     everything, known = range(graph.size), np.flatnonzero(about.known).tolist()
     for number in everything:
         try:
@@ -66,7 +70,7 @@ def read_nodes(reader: GraphReader, path: Path, columns: Columns) -> Dataset:
             "feature_scales": [],
         },
         notes=notes,
-        warnings=findings.warnings | warnings,
+        warnings=findings.warnings | unlabelled | warnings,
     )
 
 
@@ -88,6 +92,27 @@ def node_inputs(graph: Graph, task: str) -> Inputs:
     ]
     classes = given is not None and not is_measured(given)
     return Inputs(entries, classes=classes, decimal_comma=graph.decimal_comma)
+
+
+def blank_minus_one(inputs: Inputs, columns: Columns, known: list[bool]) -> dict[str, str]:
+    """Among labels that count from zero, −1 is PyG's mark for a node without one.
+
+    Blanks those cells. It could be a class too, as in −1, 0 and 1, so there is a warning.
+    """
+    warnings = {}
+    for name in [] if columns.task == "regression" else columns.target_names(inputs):
+        cells = [cell.removesuffix(".0") for cell in column_cells(inputs, "data.target", name)]
+        labels = {*compress(cells, known)} - MISSING
+        if "-1" in cells and labels != {"-1", "1"} and all(map(str.isdecimal, labels - {"-1"})):
+            column = find_column("data.target", name, inputs.header)
+            for entry, cell in zip(inputs.entries, cells, strict=True):
+                if cell == "-1":
+                    entry.cells[column] = ""
+            warnings[f"-1 in {name}"] = (
+                f"read as no label, as in PyG, at {counted(cells.count('-1'), 'node')}. If it is "
+                "a class, write a word for it; if it is an amount, set data.task=regression"
+            )
+    return warnings
 
 
 def feature_names(
