@@ -165,3 +165,4 @@ def test_the_points_of_clouds_are_promised_no_intervals():
     run = gdlbench.train(*words("sets", "scans", "data.target=heat", "model=point_mlp", *QUICK))
     assert "low" not in gdlbench.predict(run, "scans/0.csv")
     assert "90% intervals" not in run.results["notes"]
+    assert "coverage" not in run.results["reliability"]

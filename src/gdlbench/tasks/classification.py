@@ -150,7 +150,9 @@ class Classification(Task):
     def from_averages(self, means: Tensor) -> Tensor:
         return (means + UNSEEN_SHARE / self.width).log()
 
-    def calibrate(self, outputs: Tensor, targets: Tensor) -> dict[str, bool]:
+    def calibrate(
+        self, outputs: Tensor, targets: Tensor, intervals: bool = True
+    ) -> dict[str, bool]:
         numbers = self.numbers(targets)
         if (known := numbers != BLANK).sum() < MIN_ROWS:
             return {"probabilities": False}

@@ -109,8 +109,10 @@ class MultiTask(Task):
     def from_averages(self, means: Tensor) -> Tensor:
         return torch.cat([task.from_averages(own) for _, task, own in self.each(means)], 1)
 
-    def calibrate(self, outputs: Tensor, targets: Tensor) -> dict[str, bool]:
-        done = [task.calibrate(*own) for _, task, *own in self.each(outputs, targets)]
+    def calibrate(
+        self, outputs: Tensor, targets: Tensor, intervals: bool = True
+    ) -> dict[str, bool]:
+        done = [task.calibrate(*own, intervals) for _, task, *own in self.each(outputs, targets)]
         return {name: all(values) for name, values in by_key(done).items()}
 
     @property

@@ -101,8 +101,10 @@ class Regression(Task):
         gaps = (self.encoded(predictions) - self.encoded(targets)).abs()
         return gaps.where(targets[:, -1:] == 0, math.nan) if self.censored else gaps
 
-    def calibrate(self, outputs: Tensor, targets: Tensor) -> dict[str, bool]:
-        if self.vectors:  # a box around a vector would single out the axes
+    def calibrate(
+        self, outputs: Tensor, targets: Tensor, intervals: bool = True
+    ) -> dict[str, bool]:
+        if self.vectors or not intervals:  # a box around a vector would single out the axes
             return {}
         misses = self.misses(self(outputs.to(self.mean)).cpu(), targets)
         for number, own in enumerate(misses.T):

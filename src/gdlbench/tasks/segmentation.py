@@ -87,7 +87,9 @@ class Segmentation(Classification):
     def scorable(self, rows: Rows) -> Rows:
         return rows._replace(targets=rows.targets[:, :1], weights=rows.weights * rows.targets[:, 1])
 
-    def calibrate(self, outputs: Tensor, targets: Tensor) -> dict[str, bool]:
+    def calibrate(
+        self, outputs: Tensor, targets: Tensor, intervals: bool = True
+    ) -> dict[str, bool]:
         return {}
 
     def reliability(self, rows: Rows, radii: Tensor) -> dict[str, float]:

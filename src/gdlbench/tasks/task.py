@@ -138,8 +138,13 @@ class Task(nn.Module, ABC):
         zeros = torch.zeros(1, self.columns, dtype=torch.float64)
         return self.standardised(zeros)[0].nan_to_num(0, 0, 0)
 
-    def calibrate(self, outputs: Tensor, targets: Tensor) -> dict[str, bool]:
-        """Adjust to validation rows. For each thing that it calibrates, whether they sufficed."""
+    def calibrate(
+        self, outputs: Tensor, targets: Tensor, intervals: bool = True
+    ) -> dict[str, bool]:
+        """Adjust to validation rows. For each thing that it calibrates, whether they sufficed.
+
+        `intervals` is False where the predictions will be given without any.
+        """
         return {}
 
     @property

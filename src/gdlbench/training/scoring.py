@@ -107,9 +107,8 @@ def finish(
                 predictor.evaluate(in_order(trained, split.train[:: 1 + len(split.train) // KNOWN]))
             familiarity = Familiarity.of(known, views)
             familiarity.save(fit.folder / "familiarity.pt")
-    record["calibrated"] = task.calibrate(outputs, targets)
-    if not (has_intervals := predict_gives_intervals(domain, dataset)):
-        record["calibrated"].pop("90% intervals", None)
+    has_intervals = predict_gives_intervals(domain, dataset)
+    record["calibrated"] = task.calibrate(outputs, targets, has_intervals)
     score("test", tested, split.test)
     rows, test = held["test"], torch.from_numpy(split.test)
     groups = {name: domain.groups[name] for name in config.domain.groups}
