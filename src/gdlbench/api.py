@@ -9,12 +9,13 @@ import numpy as np
 from torch import nn
 
 from gdlbench.config.compose import compose
-from gdlbench.config.overrides import Override
+from gdlbench.config.overrides import latest
 from gdlbench.domains.in_memory import store
 from gdlbench.errors import InputError
 from gdlbench.prediction import Ensemble, embeddings, predictions
 from gdlbench.runs.folder import RunFolder, output_folder
 from gdlbench.runs.functions import importable_name
+from gdlbench.studies.frontend import PYTHON
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -25,7 +26,7 @@ ModelFactory = Callable[..., nn.Module]
 
 def with_objects(overrides: Sequence[str], model: ModelFactory | None, data: Any) -> list[str]:
     """Overrides that also name these objects, which are kept in the cache."""
-    given, words = {o.key: o for o in map(Override.parse, overrides)}, []
+    given, words = latest(overrides), []
     for key, value in (("model", model), ("data", data)):
         if value is not None and key in given:
             raise InputError(f"Give {given[key]} or the argument {key}, but not both.")
@@ -71,14 +72,11 @@ def train(
     """
     from gdlbench.execution.runner import Runner, make_jobs
 
-    config = compose(with_objects(overrides, model, data), config_dir)
-    if config.trainer.workers == "auto":
-        # Workers would import the caller's script again, and forking a notebook is not safe.
-        config = config.updated(trainer={"workers": 1})
+    config = PYTHON.with_workers(compose(with_objects(overrides, model, data), config_dir))
     label = config.data.stem, config.model.name
     with output_folder(config.out, *label) as folder:
         (job,) = make_jobs({"-".join(label): config}, [folder])
-        Runner([job]).run()
+        Runner([job]).run(PYTHON.display)
     if job.error:
         raise job.error
     return replace(job.run, trusted=True)

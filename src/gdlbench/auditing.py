@@ -66,7 +66,7 @@ def audit(
         raise InputError("A run brings its own inputs and claims. To give others, load it first.")
     names: Any = [groups] if isinstance(groups, str) or callable(groups) else groups
     run = opened(model, trust)
-    return audit_run(run, samples=SAMPLES, elements=elements, groups=names, trust=trust)[0]
+    return audit_run(run, samples=SAMPLES, elements=elements, groups=names)[0]
 
 
 def assert_equivariant(model: nn.Module, inputs: Any, groups: Groups, **options: Any) -> None:

@@ -12,6 +12,8 @@ from typing import IO, Any
 
 from gdlbench.errors import InputError, RunError
 
+RETRAIN = "Copy the run again, or train it anew."
+
 
 def slug(text: str) -> str:
     """A name for a folder that is valid on every system."""
@@ -60,7 +62,14 @@ def write_json(path: Path, value: object, indent: int | None = 2) -> None:
     write_text(path, json.dumps(finite(value), indent=indent, ensure_ascii=False) + "\n")
 
 
-def read_tensors(path: Path, advice: str) -> Any:
+def write_tensors(path: Path, value: object) -> None:
+    import torch
+
+    with replacing(path) as file:
+        torch.save(value, file)
+
+
+def read_tensors(path: Path, advice: str = RETRAIN) -> Any:
     """What `torch.save` wrote, as plain tensors. It stores checksums, but torch checks none."""
     import torch
 

@@ -8,17 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gdlbench import IMPORTED_AT
-from gdlbench.cli.console import command_line, progress_bar, shown
+from gdlbench.cli.console import progress_bar
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError, Interrupted, RunError
 from gdlbench.runs.folder import output_folder
 from gdlbench.runs.guard import require_only
 from gdlbench.storage import slug
+from gdlbench.text import command_line, shown
 
 if TYPE_CHECKING:
     from gdlbench.execution.runner import Runner
-
-#: The files that mark a folder as one run's or one study's.
 
 
 @contextmanager

@@ -68,8 +68,7 @@ def parse_entry(group: str, name: str, text: str) -> Entry:
     if not isinstance(defaults, list):
         raise ValueError("its defaults must be a list.")
     if group == "experiment":
-        pairs = [pair for item in defaults if isinstance(item, dict) for pair in item.items()]
-        chosen = {re.split("[ /]", str(key))[-1]: str(name) for key, name in pairs}
+        chosen = {key: str(name) for item in defaults for key, name in choices_in(item).items()}
         first_comment = (line[1:].strip() for line in text.splitlines() if line.startswith("#"))
         about = next((comment for comment in first_comment if "@package" not in comment), "")
         return Entry(name, chosen.get("domain"), about, chooses=tuple(chosen.items()))
@@ -78,6 +77,12 @@ def parse_entry(group: str, name: str, text: str) -> Entry:
     parents = tuple(item for item in defaults if isinstance(item, str))
     about = str(section.get("about") or "")
     return Entry(name, domain, about, titled="name" in section, parents=parents)
+
+
+def choices_in(default: Any) -> dict[str, Any]:
+    """By group, what an item of a defaults list such as `override /model: gin` chooses."""
+    pairs = default.items() if isinstance(default, dict) else ()
+    return {re.split("[ /]", str(key))[-1]: name for key, name in pairs}
 
 
 def entries(group: str, folder: Path | None = None) -> list[Entry]:
@@ -116,7 +121,7 @@ def experiment_groups(name: str, folder: Path | None) -> dict[str, str]:
     found: dict[str, str] = {}
     for item in experiment_contents(name, folder).get("defaults") or []:
         if isinstance(item, dict):
-            found |= {key.rpartition("/")[2]: choice for key, choice in item.items()}
+            found |= choices_in(item)
         elif item not in ("_self_", name):
             found |= experiment_groups(item, folder)
     return {group: choice for group, choice in found.items() if group in CONFIG_GROUPS}

@@ -26,7 +26,7 @@ from gdlbench.config.catalogue import (
 )
 from gdlbench.config.equivalents import refuse_habit
 from gdlbench.config.interpolation import resolved
-from gdlbench.config.overrides import Override
+from gdlbench.config.overrides import Override, spelt
 from gdlbench.config.presets import preset_for
 from gdlbench.config.schema import LOGGERS, Config
 from gdlbench.config.search_path import config_loader
@@ -58,7 +58,7 @@ def compose(words: Sequence[str], config_dir: Path | str | None = None) -> Confi
         if override.key.startswith(("hydra", "logger.wandb", "model.optimizer", "model.scheduler")):
             refuse_habit(override.key)
     chosen = choose(overrides, folder)
-    values = copy.deepcopy(compose_groups(tuple(chosen.items()), folder, user_files(folder)))
+    values = copy.deepcopy(compose_groups(chosen, folder))
     settings = [override for override in overrides if override.key not in CONFIG_GROUPS]
     if any(e.name == chosen.get("model") and not e.titled for e in entries("model", folder)):
         values["model"]["name"] = chosen["model"]  # not that of the model which it starts from
@@ -129,7 +129,7 @@ def choose(overrides: Sequence[Override], folder: Path | None) -> dict[str, Any]
     if "protocol.test" in keys and "protocol.folds" not in keys:
         chosen.setdefault("protocol", "holdout")  # or a small dataset would get folds instead
     for group in chosen.keys() - {"domain"}:
-        for name in chosen[group] if isinstance(chosen[group], tuple) else [chosen[group]]:
+        for name in chosen[group] if isinstance(chosen[group], list) else [chosen[group]]:
             require_choice(group, name, chosen.get("domain"), folder)
     if "domain" not in chosen:
         names = ", ".join(f"domain={entry.name}" for entry in entries("domain", folder))
@@ -143,7 +143,7 @@ def with_suggestions(
     """With the preset, the default model and the protocol that follow from the data."""
 
     def section(name: str) -> dict[str, Any]:
-        return compose_groups(tuple(chosen.items()), folder, user_files(folder)).get(name) or {}
+        return compose_groups(chosen, folder).get(name) or {}
 
     if presets := section("suggested").get("presets"):
         given = {o.key[5:]: o.value for o in overrides if o.key.startswith("data.")}
@@ -161,19 +161,19 @@ def with_suggestions(
     return {group: suggested[group] for group in groups if suggested.get(group)} | chosen
 
 
-def choice(override: Override) -> str | tuple[str, ...]:
+def choice(override: Override) -> str | list[str]:
     group, value = override.key, override.value
     if group in LIST_GROUPS and (override.prefix == "~" or value in (None, [])):
         return "none"
     if override.prefix == "~":
         raise InputError(f"~{group} would leave the run without one. Use {group}=NAME.")
     is_list = group in LIST_GROUPS and isinstance(value, list)
-    return tuple(map(str, value)) if is_list else str(value)
+    return [*map(str, value)] if is_list else str(value)
 
 
-def compose_groups(chosen: Sequence[tuple[str, Any]], folder: Path | None, content: object) -> Any:
-    words = (f"{g}={c}" if isinstance(c, str) else f"{g}=[{','.join(c)}]" for g, c in chosen)
-    return composed(tuple(words), folder, content)
+def compose_groups(chosen: dict[str, Any], folder: Path | None) -> Any:
+    words = (f"{group}={spelt(choice, quoted=False)}" for group, choice in chosen.items())
+    return composed(tuple(words), folder, user_files(folder))
 
 
 @cache

@@ -1,7 +1,9 @@
 """`key=value` words: Hydra's grammar, but for text that users should not have to escape."""
 
 import itertools
+import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -86,9 +88,8 @@ class Override:
         if (self.key, self.text) == ("init", "null"):
             return None
         if self.key.endswith((".path", "init")) and self.key in TEXT_KEYS and self.text:
-            return str(
-                Path(self.text).expanduser().absolute()
-            )  # a stored run finds it from anywhere
+            # So that a stored run finds it from anywhere.
+            return str(Path(self.text).expanduser().absolute())
         if self.key == "data.masks" and self.text:
             # Any other path is taken from the images' folder.
             path, (start, brace, _) = Path(self.text).expanduser(), self.text.partition("{")
@@ -115,10 +116,23 @@ class Override:
         return [replace(self, text=text) for text in dict.fromkeys(texts)]
 
 
+def latest(words: Iterable[str]) -> dict[str, Override]:
+    """The last override of each key."""
+    return {override.key: override for override in map(Override.parse, words)}
+
+
+def spelt(value: Any, *, quoted: bool) -> str:
+    """A value as an override takes it. Text that is not `quoted` stands as if it were typed."""
+    if isinstance(value, list):
+        return "[" + ",".join(spelt(part, quoted=quoted) for part in value) + "]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{k}:{spelt(v, quoted=quoted)}" for k, v in value.items()) + "}"
+    return value if isinstance(value, str) and not quoted else json.dumps(value, ensure_ascii=False)
+
+
 def sweep(words: list[str]) -> list[tuple[list[str], list[str]]]:
     """For each job of a sweep, all its overrides, and those that set it apart."""
-    latest = {override.key: override for override in map(Override.parse, words)}
-    axes = [override.alternatives() for override in latest.values()]
+    axes = [override.alternatives() for override in latest(words).values()]
     jobs = list(itertools.islice(itertools.product(*axes), MAX_JOBS + 1))
     if not 0 < len(jobs) <= MAX_JOBS:
         raise InputError(f"A sweep must have from 1 to {MAX_JOBS:,} jobs.")

@@ -8,7 +8,7 @@ import yaml
 
 from gdlbench.config.catalogue import PACKAGED
 from gdlbench.config.compose import compose
-from gdlbench.config.overrides import Override
+from gdlbench.config.overrides import latest
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError, unknown
 
@@ -29,7 +29,7 @@ class Poster:
     @classmethod
     def parse(cls, words: Sequence[str], config_dir: str | None) -> "Poster":
         poster = yaml.safe_load((PACKAGED / "reproduce.yaml").read_bytes())
-        overrides = {override.key: override for override in map(Override.parse, words)}
+        overrides = latest(words)
         if fixed := sorted(overrides.keys() & {"model", "experiment", "data"}):
             raise InputError(f"reproduce chooses {fixed[0]} itself. For another, use train.")
         budget = overrides.pop("budget").text if "budget" in overrides else "poster"
@@ -72,4 +72,5 @@ class Poster:
 
 
 def folder_name(run: dict[str, Any], *, many_splits: bool = False) -> str:
-    return run["experiment"].removeprefix("poster_") + "_many_splits" * many_splits
+    name = run["experiment"].removeprefix("poster_")
+    return f"{name}_many_splits" if many_splits else name

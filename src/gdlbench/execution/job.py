@@ -1,6 +1,5 @@
 """A job is a plan at work in its run folder."""
 
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,7 +39,7 @@ class Job:
         """Hold the folder, filled in anew or to be resumed."""
         folder = self.run.path
         hardware = settle_trainer(self.plan.config.trainer, fits_in_command)
-        with self.claim.held(lock=lock) as header:
+        with self.claim.acquired(lock=lock) as header:
             if not (folder / "config.yaml").exists():
                 self.write_header(header, self.plan.config.updated(trainer=hardware))
             # Threads and precision are the stored ones, whatever this machine would choose.
@@ -73,9 +72,7 @@ class Job:
         write_json(folder / "splits.json", [split.plain() for split in plan.splits], indent=None)
         if "path" in config.data.options and plan.dataset.names:
             write_text(folder / "samples.csv", sample_table(plan.dataset))
-        for name, source in plan.code.items():
-            (folder / "code" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, folder / "code" / name)
+        plan.copy_code(folder / "code")
         text = yaml.safe_dump(config.plain(), sort_keys=False, allow_unicode=True)
         write_text(folder / "config.yaml", text)
 

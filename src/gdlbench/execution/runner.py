@@ -1,8 +1,8 @@
 """Every command that trains is a list of jobs, whose fits go to one executor."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from gdlbench.config.schema import Config
@@ -18,11 +18,6 @@ MAX_LOCKS = 100
 
 #: Takes the share of all the work that is done, and a few words on the latest.
 Display = Callable[[float, str], None]
-
-
-@contextmanager
-def no_display() -> Iterator[Display]:
-    yield lambda *_: None
 
 
 def make_jobs(
@@ -45,7 +40,7 @@ class Runner:
         #: Where each job's logger put its record.
         self.notes: dict[Job, str] = {}
 
-    def run(self, display: Callable[[], object] = no_display) -> None:
+    def run(self, display: Callable[[], AbstractContextManager[Display]]) -> None:
         with ExitStack() as stack:
             stack.enter_context(interruptible())
             homes = {job.run.path.parent for job in self.jobs}
@@ -59,7 +54,7 @@ class Runner:
             self.shares = {fit.folder: 0.0 for fit in fits}
             stack.callback(self.close_all)
             executor = stack.enter_context(Executor(fits))
-            self.show: Display = stack.enter_context(display())  # type: ignore[arg-type]
+            self.show = stack.enter_context(display())
             for job in self.jobs:
                 self.conclude(job)
             for fit, error in executor.run(

@@ -45,11 +45,11 @@ def run_task(folder: Path, number: int) -> None:
 
 
 def die_with_command(pulse: Path) -> None:
-    last, heard = 0.0, time.monotonic()
+    last, updated = 0.0, time.monotonic()
     try:
-        while time.monotonic() - heard < PATIENCE_SECONDS:
+        while time.monotonic() - updated < PATIENCE_SECONDS:
             if last != (last := pulse.stat().st_mtime):
-                heard = time.monotonic()
+                updated = time.monotonic()
             time.sleep(1)
     finally:
         os._exit(1)

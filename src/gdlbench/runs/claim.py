@@ -112,7 +112,7 @@ class Claim:
         return stored
 
     @contextmanager
-    def held(self, *, lock: bool = True) -> Iterator[dict[str, Any]]:
+    def acquired(self, *, lock: bool = True) -> Iterator[dict[str, Any]]:
         """Take the folder, new or to be resumed, and give its header."""
         self.check()
         with locked(self.header.parent) if lock else nullcontext():

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
+from gdlbench.config.catalogue import CONFIG_GROUPS
 from gdlbench.data.sources.folders import visible_files
 from gdlbench.errors import InputError
 
@@ -14,17 +15,7 @@ HEADERS = {"run.json", "study.json", "comparison.json", "reproduction.json"}
 RESERVED = (
     *("*.json", "*.yaml", "*.pt", "*.py", "samples.csv", "trials.csv", ".lock", ".*.partial"),
     *("test_predictions.csv", "fits", "code", "wandb", "trials"),
-    *(
-        "experiment",
-        "domain",
-        "data",
-        "model",
-        "protocol",
-        "trainer",
-        "logger",
-        "optim",
-        "callbacks",
-    ),
+    *CONFIG_GROUPS,
 )
 REPORT = "report.html", "report_files"
 

@@ -29,10 +29,10 @@ from gdlbench.tasks.predictor import Predictor
 SPARE = 10**7
 
 
-def run_domain(run: RunFolder, *, trust: bool = False) -> Domain:
+def run_domain(run: RunFolder) -> Domain:
     """The run's domain. From here on, the code that the run names can be imported."""
     if run.user_code:
-        if not (trust or run.trusted):
+        if not run.trusted:
             raise InputError(
                 f"{run.path} names code that is not part of gdlbench: {', '.join(run.user_code)}.\n"
                 "Loading the run would execute it. If you trust its source, add --trust."
@@ -70,13 +70,13 @@ def require_known_source(run: RunFolder) -> None:
         )
 
 
-def run_dataset(run: RunFolder, *, trust: bool = False) -> Dataset:
+def run_dataset(run: RunFolder) -> Dataset:
     """The data that the run was trained on, prepared as it was then."""
     options, older = run.config.data.options, run.results["format"] < FORMAT
-    if not (trust := trust or run.trusted):
+    if not run.trusted:
         require_known_source(run)
     # A run that we do not trust chooses neither where we import from nor what we download.
-    changes: dict[str, Any] = {"mirrors": []} if "mirrors" in options and not trust else {}
+    changes: dict[str, Any] = {"mirrors": []} if "mirrors" in options and not run.trusted else {}
     if older and run.config.data.target_ == "files":
         changes["preparation"] = run.data["preparation"]
     _, _, dataset = open_data(run.config.updated(code=[], data=changes), stored=True)
@@ -116,7 +116,7 @@ def stored_space(run: RunFolder, domain: Domain) -> Space:
 def load_predictor(run: RunFolder, domain: Domain, fit_folder: Path) -> Predictor:
     """One fit, on the CPU and in evaluation mode. Its file bounds what is allocated for it."""
     path, stored, spec = fit_folder / "weights.pt", run.data["space"], run.data["task"]["spec"]
-    weights = read_tensors(path, "Copy the run again, or train it anew.")
+    weights = read_tensors(path)
     limit = path.stat().st_size + SPARE
     try:
         if largest([spec, stored]) > limit:

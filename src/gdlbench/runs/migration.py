@@ -30,9 +30,8 @@ def migrated(name: str, contents: dict[str, Any]) -> dict[str, Any]:
     elif name == "results.json":
         contents["metric"] = "accuracy" if "accuracy" in contents["test"] else "rmse"
     elif name == "comparison.json":
-        contents["metric_info"] = (CLASSES if contents["metric"] == "accuracy" else NUMBER)[
-            0
-        ].plain()
+        metric = metrics.ACCURACY if contents["metric"] == "accuracy" else metrics.RMSE
+        contents["metric_info"] = metric.plain()
         for curve in contents.get("curves", []):  # a pair without a winner has no factor of data
             curve["notes"] = [n for n in curve.get("notes", []) if not n.startswith("Perhaps by")]
     return contents

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from gdlbench.statistics.estimates import Scores, degrees_of_freedom, wilson
-from gdlbench.storage import read_tensors, replacing
+from gdlbench.storage import read_tensors, write_tensors
 from gdlbench.tasks.metrics import Metric, MetricInfo, Rows
 from gdlbench.tasks.task import Task
 
@@ -35,9 +35,12 @@ class HeldOut:
     radii: Tensor | None = None
     strangeness: Tensor | None = None
 
+    @property
+    def row_radii(self) -> Tensor:
+        return cast(Tensor, self.radii).expand_as(self.predictions)
+
     def save(self, path: Path) -> None:
-        with replacing(path) as file:
-            torch.save(asdict(self), file)
+        write_tensors(path, asdict(self))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -59,6 +62,7 @@ class Pooled:
         self.task, self.seeds = task, dict[int, list[HeldOut]]()
         for fit in sorted(fits, key=lambda fit: fit.fold):
             self.seeds.setdefault(fit.seed, []).append(fit)
+        self.fits = [fit for fits in self.seeds.values() for fit in fits]
         self.folds = first = next(iter(self.seeds.values()))
         #: How many folds test each sample.
         self.times = torch.cat([fit.samples.unique() for fit in first]).bincount()

@@ -1,7 +1,6 @@
 """Experiment files: saving overrides as one, and keeping one model's settings from the others."""
 
 import copy
-import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,10 +14,9 @@ from gdlbench.config.catalogue import (
     CONFIG_GROUPS,
     experiment_contents,
     experiment_groups,
-    user_files,
 )
 from gdlbench.config.compose import STRUCTURE, assign, choose, compose, compose_groups
-from gdlbench.config.overrides import Override
+from gdlbench.config.overrides import Override, spelt
 from gdlbench.config.schema import Config
 from gdlbench.runs.folder import RunFolder
 from gdlbench.storage import write_text
@@ -32,7 +30,7 @@ def write_experiment(words: Sequence[str], config_dir: Path | None, folder: Path
     """Make `folder` a --config-dir that holds the experiment, and give the experiment's name."""
     overrides = [*map(Override.parse, words)]
     chosen = choose(overrides, config_dir)
-    before = compose_groups(tuple(chosen.items()), config_dir, user_files(config_dir))
+    before = compose_groups(chosen, config_dir)
     after = copy.deepcopy(before)
     for override in overrides:
         if override.is_text and override.value:
@@ -99,17 +97,14 @@ class Experiment:
         """
         chosen = choose([*map(Override.parse, words)], self.config_dir)
         alone = {g: name for g, name in (self.groups | chosen).items() if g != "experiment"}
-        given, own = (
-            compose_groups(tuple(groups.items()), self.config_dir, user_files(self.config_dir))
-            for groups in (chosen, alone)
-        )
+        given, own = (compose_groups(groups, self.config_dir) for groups in (chosen, alone))
         own = own | {"model": {"args": {}, "standardise": True} | own["model"]}
         kept = {*own["model"], *(key for key in STRUCTURE if key != "_target_")}
         keys = [f"model.{key}" for key in given["model"] if key in kept]
         keys += [f"optim.{key}" for key in self.contents.get("optim", {}) if self.model]
         keys += [key for key in self.tuning.get("settings", {}) if key.startswith(RECIPE)]
         undone = [
-            f"{key}={spelt(own[section].get(name))}"
+            f"{key}={spelt(own[section].get(name), quoted=True)}"
             for key in keys
             for section, name in [key.split(".", 1)]
             if own[section].get(name) != given[section].get(name)
@@ -118,12 +113,3 @@ class Experiment:
         for knob in given["model"].keys() - kept:
             del values["model"][knob]
         return Config.parse(values)
-
-
-def spelt(value: Any) -> str:
-    """A value as an override takes it."""
-    if isinstance(value, list):
-        return f"[{','.join(map(spelt, value))}]"
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{spelt(part)}" for key, part in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import mode
 
 from gdlbench.config.schema import Recipe
@@ -17,7 +18,7 @@ EPOCH_FACTORS = (1 / 3, 1, 3)
 
 @dataclass(frozen=True)
 class Candidates:
-    """Each rate is tried at the middle length, and then the best rate at the other lengths."""
+    """Each learning rate is tried at the middle length, and then the best at the other lengths."""
 
     lrs: list[float]
     lengths: list[int]
@@ -62,7 +63,7 @@ def choose_recipes(
     def everything() -> list[Fit]:
         return [t for (name, _), ts in tried.items() if name not in errors for t in ts.values()]
 
-    def judge(failed: Mapping[object, BaseException]) -> None:
+    def judge(failed: Mapping[Path, BaseException]) -> None:
         for (name, fold), trials in tried.items():
             for trial in trials.values():
                 if trial.folder in failed:
@@ -71,15 +72,17 @@ def choose_recipes(
                 merits = {r: merit(trial, study.plans[name].metric) for r, trial in trials.items()}
                 chosen[name][fold] = best = max(merits, key=merits.__getitem__)
                 if merits[best][0] == -math.inf:
-                    errors[name] = RunError("It diverged at each rate. Try a lower optim.lr.")
+                    errors[name] = RunError(
+                        "It diverged at each learning rate. Try a lower optim.lr."
+                    )
 
     for name, fold in tried:
         add(name, fold, candidates[name].lrs, [candidates[name].middle])
     with study.workers(everything(), sum(candidates[name].budget for name, _ in tried)) as workers:
-        judge(workers.run(everything()))  # type: ignore[arg-type]
+        judge(workers.run(everything()))
         for name, fold in tried:
             add(name, fold, [chosen[name][fold].lr], candidates[name].lengths)
-        judge(workers.run(everything()))  # type: ignore[arg-type]
+        judge(workers.run(everything()))
     return {name: recipes for name, recipes in chosen.items() if name not in errors}, errors
 
 

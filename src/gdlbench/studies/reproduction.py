@@ -59,8 +59,8 @@ def audit_once(folder: Path, plan: Poster) -> None:
     if not (folder / "audit.json").exists():
         # A short budget also audits fewer samples.
         samples = SAMPLES if plan.budget == "poster" else SAMPLES // 10
-        run = RunFolder.open(folder)
-        save_audit(folder, *audit_run(run, samples=samples, elements=ELEMENTS, trust=True))
+        run = RunFolder.open(folder, trust=True)
+        save_audit(folder, *audit_run(run, samples=samples, elements=ELEMENTS))
 
 
 def many_splits(jobs: Mapping[str, Job], runs: list[dict[str, Any]]) -> ManySplits:

@@ -10,7 +10,7 @@ from typing import Any
 from gdlbench.config.catalogue import user_folder
 from gdlbench.config.compose import COMMON, choose, compose
 from gdlbench.config.launcher import launched, split_launcher
-from gdlbench.config.overrides import Override
+from gdlbench.config.overrides import Override, latest
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError
 from gdlbench.studies.experiment import RECIPE, Experiment
@@ -60,7 +60,7 @@ class Request:
     @classmethod
     def parse(cls, words: Sequence[str], config_dir: Path | str | None = None) -> "Request":
         words, launcher = split_launcher(words)
-        overrides = {o.key: o for o in map(Override.parse, [f"seeds={SEEDS}", *words])}
+        overrides = latest([f"seeds={SEEDS}", *words])
         is_tuned = "trials" in overrides or "search" in overrides
         keys = LISTS if is_tuned else LISTS + CANDIDATES
         own = {key: listed(overrides.pop(key).text) for key in keys if key in overrides}
@@ -71,7 +71,7 @@ class Request:
             ] + named
         search = Search.read([*map(str, overrides.values())], config_dir) if is_tuned else None
         if search:
-            overrides = {o.key: o for o in map(Override.parse, search.fixed)}
+            overrides = latest(search.fixed)
         elif several := next(filter(swept, overrides.values()), None):
             raise InputError(f"'{several}' gives several values. To tune over them, add trials=20.")
         for key, values in own.items():

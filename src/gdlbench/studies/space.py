@@ -1,6 +1,5 @@
 """The words of `tune`, read into a search space. Imports no torch."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from gdlbench.config.catalogue import CONFIG_GROUPS, PACKAGED, user_folder
 from gdlbench.config.compose import compose
 from gdlbench.config.documents import load_yaml
 from gdlbench.config.launcher import launched, split_launcher
-from gdlbench.config.overrides import TEXT_KEYS, Override
+from gdlbench.config.overrides import TEXT_KEYS, Override, latest, spelt
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError, unknown
 
@@ -51,7 +50,7 @@ class Search:
     def read(cls, words: Sequence[str], config_dir: Path | str | None) -> Self:
         """The space as it is written, whatever the model."""
         words, launcher = split_launcher(words)
-        given = {o.key: o for o in map(Override.parse, [f"trials={TRIALS}", "prune=true", *words])}
+        given = latest([f"trials={TRIALS}", "prune=true", *words])
         trials, prune, name = (
             given.pop("trials").value,
             given.pop("prune").value,
@@ -165,17 +164,8 @@ def axes(contents: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]
     for step, axis in contents.items():
         key = f"{prefix}{step}"
         if isinstance(axis, list) and axis:
-            yield key, [typed(choice) for choice in axis]
+            yield key, [spelt(choice, quoted=False) for choice in axis]
         elif isinstance(axis, dict) and axis and not axis.keys() & {"low", "high"}:
             yield from axes(axis, f"{key}.")
         else:
             yield key, span(key, axis if isinstance(axis, dict) else {})
-
-
-def typed(value: Any) -> str:
-    """A value as an override spells it."""
-    if isinstance(value, list):
-        return f"[{','.join(map(typed, value))}]"
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{typed(part)}" for key, part in value.items()) + "}"
-    return value if isinstance(value, str) else json.dumps(value)

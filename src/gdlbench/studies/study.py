@@ -76,7 +76,7 @@ class Study:
             },
         }
         claim = Claim(self.folder / "study.json", asked, study_differences)
-        with interruptible(), claim.held() as header:
+        with interruptible(), claim.acquired() as header:
             self.hardware = header["hardware"]
             yield
 

@@ -1,6 +1,5 @@
 """A search in each fold, a fair score from the folds' own winners, and one config to train."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -51,9 +50,7 @@ def run_tuning(search: Search, folder: Path, frontend: Frontend = PYTHON) -> Tun
             frontend.fail(errors | nested.errors, count)
         words = [word for word in search.words(nested.typical) if Override.parse(word).key != "out"]
         name = write_experiment(words, user_folder(search.config_dir), folder)
-        for module, source in planner.plan(search.config(nested.typical)).code.items():
-            (folder / module).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, folder / module)
+        planner.plan(search.config(nested.typical)).copy_code(folder)
         found = findings(nested, jobs, name)
         found.write(folder / "tuning.json")
     return Tuned(path=folder, findings=found, overrides=words, errors=nested.errors, jobs=count)

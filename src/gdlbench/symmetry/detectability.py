@@ -13,10 +13,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from gdlbench.blueprint import Group, Signal, Space
-from gdlbench.config.schema import Config
+from gdlbench.config.schema import Config, require
 from gdlbench.data.splits import assign_splits, make_splits, settle_protocol, units
 from gdlbench.domains.opening import open_data
-from gdlbench.errors import InputError, unknown
+from gdlbench.errors import InputError
 from gdlbench.seeding import seeded, shuffled
 from gdlbench.statistics.estimates import wilson
 
@@ -54,8 +54,7 @@ def audit_data(
     if not dataset.signal.separable:
         raise InputError("Auditing data takes many graphs, but these are the nodes of one.")
     names = groups or config.domain.groups
-    if strays := [name for name in names if name not in domain.groups]:
-        raise unknown("group", strays[0], domain.groups)
+    require("group", names, [*domain.groups])
     protocol = settle_protocol(config.protocol, dataset)
     split = make_splits(dataset, protocol)[protocol.fold or 0]
     index = shuffled(torch.from_numpy(np.union1d(split.train, split.validation)))[:samples]
@@ -71,8 +70,11 @@ def audit_data(
     trials = float(sizes.sum() ** 2 / (sizes @ sizes))
 
     with seeded(protocol.seed):
-        signal, moved = dataset.signal.take(index).without_targets(), config.data.transform_train
-        signal = domain.groups[moved](signal) if moved else signal
+        signal, transform = (
+            dataset.signal.take(index).without_targets(),
+            config.data.transform_train,
+        )
+        signal = domain.groups[transform](signal) if transform else signal
     # Larger samples are cropped to the median, lest one huge graph leave all others mere padding.
     space = signal.take(signal.point_counts().median(0).indices[None]).space
     size = max(1, CHUNK_NUMBERS // signal.flat_width(signal.space))

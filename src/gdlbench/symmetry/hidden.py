@@ -55,13 +55,13 @@ def wraps(images: Tensor, margin: int) -> bool:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two passes of a module, on `plain` and on `moved`, where all samples met one element."""
+    """Two passes of a module: on `plain`, and on its samples `transformed` by one element."""
 
     adapter: Adapter
     group: Group
     elements: Tensor
     plain: Signal
-    moved: Signal
+    transformed: Signal
     limit: float
 
     def error(self, before: Any, after: Any) -> float | None:
@@ -100,7 +100,9 @@ class Comparison:
 
     def on_domain(self, before: Any, after: Any) -> Iterator[float]:
         readings, coarse = self.adapter.read(before, self.plain)
-        for ours, theirs in zip(readings, self.adapter.read(after, self.moved)[0], strict=False):
+        for ours, theirs in zip(
+            readings, self.adapter.read(after, self.transformed)[0], strict=False
+        ):
             gap = self.group.distance(self.elements, ours, theirs, coarse=coarse)
             yield relative(gap, ours.values)
             if gap.isfinite() and not self.group.relabels:

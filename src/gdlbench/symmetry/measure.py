@@ -27,6 +27,16 @@ MAX_LISTED = 1024  # a group with more elements is sampled
 TRACED_SAMPLES = 4
 
 
+def all_elements(group: Group, signal: Signal, draws: int) -> Tensor | None:
+    """Each element of the group, unless it has so many that `draws` random ones must do."""
+    listed = group.elements(signal)
+    return None if listed is None or len(listed) > max(MAX_LISTED, draws) else listed
+
+
+def inert(group: Group) -> InputError:
+    return InputError(f"No element of the {group.about} changes these inputs: use richer ones.")
+
+
 def relative(gap: Tensor, reference: Tensor) -> float:
     """A gap as a share of the reference's largest value; infinite if either is not a number."""
     error = 0.0 if gap == 0 else (gap / reference.abs().max()).item()
@@ -66,11 +76,11 @@ def measure(
 ) -> Finding:
     if not len(signal) or draws < 1:
         raise InputError("An audit needs at least one sample and one element.")
-    listed = group.elements(signal)
-    elements = draws if listed is None or len(listed) > max(MAX_LISTED, draws) else listed
+    listed = all_elements(group, signal, draws)
+    elements = draws if listed is None else listed
     survey = Survey(network, group, signal, elements, task)
     if not survey.acted:
-        raise InputError(f"No element of the {group.about} changes these inputs: use richer ones.")
+        raise inert(group)
     worst = signal.take(survey.errors.argsort(descending=True, stable=True)[:TRACED_SAMPLES])
     precise = copy.deepcopy(network).cpu().to(dtype)
     with seeded(0), evaluating(precise):

@@ -11,7 +11,7 @@ from gdlbench.adapters import adapter_for
 from gdlbench.blueprint import Group, Signal
 from gdlbench.blueprint.dry_run import dry_run
 from gdlbench.blueprint.module import Module
-from gdlbench.config.schema import Config
+from gdlbench.config.schema import Config, require
 from gdlbench.data.batches import in_order
 from gdlbench.data.dataset import Dataset
 from gdlbench.data.fold_files import read_folds
@@ -19,12 +19,12 @@ from gdlbench.data.splits import make_splits, settle_protocol
 from gdlbench.domains import BUILT_IN, Domain
 from gdlbench.domains.opening import open_data
 from gdlbench.domains.subsets import subset_signals
-from gdlbench.errors import InputError, unknown
+from gdlbench.errors import InputError
 from gdlbench.runs.folder import RunFolder
 from gdlbench.runs.loading import load_predictor, run_dataset, run_domain
 from gdlbench.runs.schema import Orbit, Orbits
 from gdlbench.seeding import seeded, shuffled
-from gdlbench.storage import replacing
+from gdlbench.storage import write_tensors
 from gdlbench.symmetry.findings import ELEMENTS, Audit, Finding
 from gdlbench.symmetry.measure import TRACED_SAMPLES, measure
 from gdlbench.symmetry.subject import Subject
@@ -37,16 +37,10 @@ ORBIT_ELEMENTS = 500
 
 
 def audit_run(
-    run: RunFolder,
-    *,
-    samples: int,
-    elements: int,
-    groups: list[str] | None = None,
-    trust: bool = False,
+    run: RunFolder, *, samples: int, elements: int, groups: list[str] | None = None
 ) -> tuple[Audit, Signal]:
     """The audit of a run's first fit, and the samples of its orbits."""
-    domain, config = run_domain(run, trust=trust), run.config
-    dataset = run_dataset(run, trust=trust)
+    domain, config, dataset = run_domain(run), run.config, run_dataset(run)
     predictor = load_predictor(run, domain, run.fit_folders[0])
     folds = read_folds(str(run.path / "splits.json"), len(dataset))
     if (fold := run.results["fits"][0]["fold"]) not in range(len(folds)):
@@ -71,8 +65,7 @@ def audit_run(
 
 
 def save_audit(folder: Path, found: Audit, signal: Signal) -> None:
-    with replacing(folder / "audit-samples.pt") as file:
-        torch.save(signal.contents(), file)
+    write_tensors(folder / "audit-samples.pt", signal.contents())
     found.write(folder / "audit.json")
 
 
@@ -103,9 +96,7 @@ def audit_network(
     elements: int,
     groups: list[str] | None,
 ) -> Audit:
-    for name in groups or []:
-        if name not in domain.groups:
-            raise unknown("group", name, domain.groups)
+    require("group", groups or [], [*domain.groups])
     findings = {
         name: measure(
             predictor.network,

@@ -20,7 +20,7 @@ from gdlbench.runs.schema import LayerFinding
 from gdlbench.symmetry.calls import Call, culprit, recording
 from gdlbench.symmetry.findings import Finding
 from gdlbench.symmetry.hidden import UNSUITED, Comparison, gram_error
-from gdlbench.symmetry.measure import MAX_LISTED, relative
+from gdlbench.symmetry.measure import all_elements, inert, relative
 from gdlbench.symmetry.subject import Subject
 from gdlbench.symmetry.survey import BATCH_NUMBERS, output_errors, rows
 
@@ -70,9 +70,8 @@ class Trials:
                 )
         return found
 
-    def elements(self, group: Group) -> Iterator[tuple[int, int, Tensor]]:
+    def elements(self, group: Group, listed: Tensor | None) -> Iterator[tuple[int, int, Tensor]]:
         """An element's number, a batch's, and the element for each sample of that batch."""
-        listed = self.listed(group)
         order = range(self.draws) if listed is None else torch.randperm(len(listed)).tolist()
         for number, row in enumerate(order):
             for place, batch in enumerate(self.batches[: None if number < self.draws else 1]):
@@ -80,10 +79,6 @@ class Trials:
                 # One action on the channels can be inferred only if the samples share it.
                 shared = not group.relabels and len(drawn) == len(batch)
                 yield number, place, drawn[[0] * len(batch)] if shared else drawn
-
-    def listed(self, group: Group) -> Tensor | None:
-        listed = group.elements(self.batches[0])
-        return None if listed is None or len(listed) > max(MAX_LISTED, self.draws) else listed
 
     def compare(
         self, group: Group, elements: Tensor, plain: Readings, actual: Readings, untyped: bool
@@ -129,19 +124,19 @@ class Trials:
         return group.distance(elements, ours, theirs, coarse=True)
 
     def measure(self, group: Group) -> Finding:
-        subject, listed = self.subject, self.listed(group)
+        subject, listed = self.subject, all_elements(group, self.batches[0], self.draws)
         total = self.draws if listed is None else len(listed)
         errors: dict[str, dict[Any, float]] = defaultdict(lambda: defaultdict(float))
         flips: dict[Any, list[Tensor]] = defaultdict(list)
         cases = []
         inputs = [subject.parts(self.adapter.native(batch), batch) for batch in self.batches]
-        moved: set[str] = set()
+        transformed: set[str] = set()
         with tqdm(desc=group.about, total=total, leave=False, disable=None, delay=0.5) as bar:
-            for number, place, elements in self.elements(group):
+            for number, place, elements in self.elements(group, listed):
                 signal = group.transformed(elements, self.batches[place])
                 parts = subject.parts(native := self.adapter.native(signal), signal)
                 changed = {n for n, x in inputs[place].items() if not same(x, parts.get(n))}
-                moved |= changed
+                transformed |= changed
                 now = {}
                 for name, actual in self.read(subject(native), signal).items():
                     for key, error, flipped in self.compare(
@@ -156,10 +151,8 @@ class Trials:
                 whole = place == len(self.batches) - 1 or number >= self.draws
                 if whole and error > subject.limit and len(cases) * self.cost > PATIENCE:
                     break
-        if not moved:
-            raise InputError(
-                f"No element of the {group.about} changes these inputs: use richer ones."
-            )
+        if not transformed:
+            raise inert(group)
         worst = max(cases, key=lambda case: (max(case[0].get(k, 0) for k in best.items()), case[1]))
         decisions = [flipped for key in best.items() for flipped in flips[key]]
         tried = f"{number + 1} random" if listed is None or number + 1 < total else f"all {total}"
@@ -171,17 +164,17 @@ class Trials:
             flip_rate=torch.cat(decisions).double().mean().item() if decisions else None,
             elements=f"{tried} elements",
             tolerance=subject.limit,
-            transformed=sorted(moved),
-            untouched=sorted(inputs[0].keys() - moved),
+            transformed=sorted(transformed),
+            untouched=sorted(inputs[0].keys() - transformed),
             outputs={name: key[1] for name, key in best.items()},
         )
         self.trace(found, group, *worst[2:])
         if found.holds:
-            found.inconclusive = self.doubt(found, group)
+            found.inconclusive = self.why_inconclusive(found, group)
             found.holds = not found.inconclusive
         return found
 
-    def doubt(self, found: Finding, group: Group) -> str | None:
+    def why_inconclusive(self, found: Finding, group: Group) -> str | None:
         """Why it proves nothing that the outputs agree, if it does not."""
         floor = MARGIN * max(found.max_error, torch.finfo(self.subject.dtype).eps)
         if constant := self.subject.unmoved(self.batches[0], None, floor):
@@ -196,10 +189,10 @@ class Trials:
     def trace(self, found: Finding, group: Group, place: int, elements: Tensor) -> None:
         """Add the error after each layer under one element, and name the layer at fault."""
         plain, limit = self.batches[place], self.subject.limit
-        moved = group.transformed(elements, plain)
-        comparison = Comparison(self.adapter, group, elements, plain, moved, limit)
+        transformed = group.transformed(elements, plain)
+        comparison = Comparison(self.adapter, group, elements, plain, transformed, limit)
         root = self.traced(plain) if place else self.first
-        twins = {call.name: call for call in self.traced(moved).descendants()}
+        twins = {call.name: call for call in self.traced(transformed).descendants()}
         known: dict[tuple[int, int], float | None] = {}
 
         def error(call: Call, side: str) -> float | None:

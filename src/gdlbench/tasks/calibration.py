@@ -1,4 +1,4 @@
-"""Making doubt mean what it says: temperature scaling (Guo et al. 2017) and conformal intervals."""
+"""Calibrated uncertainty: temperature scaling (Guo et al. 2017) and conformal intervals."""
 
 import math
 

@@ -7,7 +7,7 @@ element that it never met, so the other view is a summary of the input itself.
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from gdlbench.blueprint import Blueprint, Signal
 from gdlbench.errors import InputError
-from gdlbench.storage import read_tensors, replacing
+from gdlbench.storage import RETRAIN, read_tensors, write_tensors
 from gdlbench.tasks.calibration import conformal_quantile
 
 #: So many training samples stand for all.
@@ -42,16 +42,12 @@ def tapped(network: Blueprint) -> Iterator[Views]:
     def keep(_layer: object, _given: object, signal: Signal) -> None:
         found["features"].append(signal.values.float().cpu())
 
-    hooks = []
-    if not network.space.extent:
-        hooks.append(network.standardise.register_forward_hook(summarise))
-        if not isinstance(network.output, nn.Identity):  # else they are the outputs already
-            hooks.append(network.invariant.register_forward_hook(keep))
-    try:
+    with ExitStack() as hooks:
+        if not network.space.extent:
+            hooks.enter_context(network.standardise.register_forward_hook(summarise))
+            if not isinstance(network.output, nn.Identity):  # else they are the outputs already
+                hooks.enter_context(network.invariant.register_forward_hook(keep))
         yield found
-    finally:
-        for hook in hooks:
-            hook.remove()
 
 
 class Neighbourhood(NamedTuple):
@@ -86,13 +82,11 @@ class Familiarity(dict[str, Neighbourhood]):
         return torch.stack(each).amax(0)
 
     def save(self, path: Path) -> None:
-        with replacing(path) as file:
-            torch.save({name: tuple(own) for name, own in self.items()}, file)
+        write_tensors(path, {name: tuple(own) for name, own in self.items()})
 
     @classmethod
     def load(cls, path: Path, network: Blueprint) -> Self:
-        advice = "Copy the run again, or train it anew."
-        stored = read_tensors(path, advice)
+        stored = read_tensors(path)
         widths = {
             "input": 2 * network.standardise.space.width + 1,
             "features": network.invariant.space.width,
@@ -101,7 +95,7 @@ class Familiarity(dict[str, Neighbourhood]):
             found = cls({name: Neighbourhood(*own) for name, own in stored.items()})
             found.strangeness({name: [torch.zeros(1, n)] for name, n in widths.items()})
         except (RuntimeError, LookupError, TypeError, ValueError, AttributeError):
-            raise InputError(f"{path} does not fit the run's model. {advice}") from None
+            raise InputError(f"{path} does not fit the run's model. {RETRAIN}") from None
         return found
 
 

@@ -16,7 +16,7 @@ from pytorch_lightning.loggers import Logger
 
 from gdlbench.errors import RunError
 from gdlbench.events import Progress
-from gdlbench.storage import read_tensors, replacing
+from gdlbench.storage import read_tensors, write_tensors
 from gdlbench.training.batch_norm import fresh_statistics, lagging
 from gdlbench.training.ddp import Rank
 from gdlbench.training.fit import Fit
@@ -206,8 +206,7 @@ class Epochs(Callback):
             "global_step": self.learner.global_step,
             "history": asdict(self.history),
         }
-        with replacing(self.checkpoint) as file:
-            torch.save(state, file)
+        write_tensors(self.checkpoint, state)
         self.saved = time.time()
 
     def report_progress(self, row: dict[str, float] | None = None, *, ended: bool = False) -> None:

@@ -12,7 +12,7 @@ from gdlbench.data.dataset import Dataset
 from gdlbench.domains import Domain
 from gdlbench.seeding import shuffled
 from gdlbench.statistics.scores import HeldOut
-from gdlbench.storage import replacing
+from gdlbench.storage import write_tensors
 from gdlbench.tasks.predictor import Predictor
 from gdlbench.tasks.task import Task
 
@@ -42,8 +42,7 @@ def save_examples(
     batches = (next(signal.covering(index)) for index in drawn.to(signal.values.device))
     # Copies, since a view would bring all that it was cut from into the file.
     parts = [domain.excerpt(example(predictor, batch)).map(Tensor.clone) for batch in batches]
-    with replacing(path) as file:
-        torch.save([part.contents() for part in parts], file)
+    write_tensors(path, [part.contents() for part in parts])
 
 
 def save_worst(path: Path, dataset: Dataset, task: Task, signal: Signal, rows: HeldOut) -> None:
@@ -62,5 +61,4 @@ def save_worst(path: Path, dataset: Dataset, task: Task, signal: Signal, rows: H
             }
         )
     if found:
-        with replacing(path) as file:
-            torch.save(found, file)
+        write_tensors(path, found)

@@ -124,7 +124,7 @@ def make_callbacks(config: Config) -> list[Callback]:
 
 
 def check_parts(
-    config: Config, network: nn.Module, task: Task, targets: Tensor, held: bool
+    config: Config, network: nn.Module, task: Task, targets: Tensor, validated: bool
 ) -> None:
     """Make each part once, so that a wrong one is named before anything is written."""
     optim, watchers = config.optim, make_callbacks(config)
@@ -134,10 +134,10 @@ def check_parts(
         if isinstance(optim.schedule, dict):
             monitors.append(Scheduler(optim.schedule, optimiser, 100, 100).monitor)
     if all(type(callback).__module__.startswith("pytorch_lightning.") for callback in watchers):
-        subsets = ("train", "validation", "val") if held else ("train",)
+        subsets = ("train", "validation", "val") if validated else ("train",)
         logged = [f"{s}_{name}" for s in subsets for name in ("loss", task.metrics[0].key)]
         if strays := [name for name in monitors if name not in (None, "step", "epoch", *logged)]:
-            advice = "" if held else "\nFor validation scores, raise protocol.validation."
+            advice = "" if validated else "\nFor validation scores, raise protocol.validation."
             raise InputError(f"{unknown('score to monitor', strays[0], logged)}{advice}")
     if optim.loss or optim.class_weights or optim.sharpening:
         loss, rows = make_loss(optim, task, targets, targets.device), targets[:64]

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import math
+import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -88,6 +89,11 @@ class Plan:
             "splits": splits.hexdigest()[:16],
             "code": code | start,
         }
+
+    def copy_code(self, folder: Path) -> None:
+        for name, source in self.code.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / name)
 
     def describe_data(self) -> DataInfo:
         dataset, data, protocol = self.dataset, self.config.data, self.config.protocol

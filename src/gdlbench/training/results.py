@@ -4,11 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from gdlbench.runs.schema import FitScores, Intervals, Results, Seconds, SymmetryCheck
 from gdlbench.statistics.estimates import Scores
@@ -89,20 +88,17 @@ def training_seconds(records: list[Record], but: str | None = None) -> float:
 
 
 def reliability(test: Pooled) -> dict[str, float]:
-    """How well the doubt that the fits state fits their test rows."""
-    fits = [fit for fits in test.seeds.values() for fit in fits]
-    parts = [
-        (f.predictions, f.targets, cast(Tensor, f.radii).expand_as(f.predictions)) for f in fits
-    ]
+    """How well the uncertainty that the fits state agrees with their test rows."""
+    parts = [(fit.predictions, fit.targets, fit.row_radii) for fit in test.fits]
     predictions, targets, radii = map(torch.cat, zip(*parts, strict=True))
     ones = torch.ones(len(targets))
     found = test.task.reliability(Rows(predictions, targets, ones, ones), radii)
-    if strangeness := [fit.strangeness for fit in fits if fit.strangeness is not None]:
+    if strangeness := [fit.strangeness for fit in test.fits if fit.strangeness is not None]:
         found["out_of_domain"] = (torch.cat(strangeness) > 1).double().mean().item()
     return {name: value for name, value in found.items() if not math.isnan(value)}
 
 
-def doubt_notes(records: list[Record], found: dict[str, float]) -> dict[str, str]:
+def calibration_notes(records: list[Record], found: dict[str, float]) -> dict[str, str]:
     notes = {}
     for name in records[0]["calibrated"]:
         done, (least, key, text) = [r["calibrated"][name] for r in records], CALIBRATED[name]
@@ -113,7 +109,7 @@ def doubt_notes(records: list[Record], found: dict[str, float]) -> dict[str, str
     return notes
 
 
-def trial_note(plan: Plan) -> dict[str, str]:
+def dev_run_note(plan: Plan) -> dict[str, str]:
     is_check = plan.config.trainer.fast_dev_run
     return {"fast_dev_run": "the model is all but untrained"} if is_check else {}
 
@@ -133,7 +129,7 @@ def summarise(plan: Plan, fits: Sequence[Fit], elapsed: float) -> Results:
     validation: dict[str, Any] = {}
     if validated := [record["validation"] for record in records if record["validation"]]:
         validation = {"loss": means(validated)["loss"], **pooled(plan, fits, "validation").scores()}
-    doubt = reliability(test)
+    reliable, notes = reliability(test), task.notes(test.rows(test.folds))
     tested = [len(fit.split.test) for fit in fits]
     asked = plan.config.protocol.optimistic and metrics[0] is task.metrics[0]
     return Results(
@@ -156,7 +152,7 @@ def summarise(plan: Plan, fits: Sequence[Fit], elapsed: float) -> Results:
             method=spreads[0].method,
             test={m.key: interval(m, found) for m, found in zip(metrics, spreads, strict=True)},
         ),
-        notes=task.notes(test.rows(test.folds)) | doubt_notes(records, doubt) | trial_note(plan),
-        reliability=doubt,
+        notes=notes | calibration_notes(records, reliable) | dev_run_note(plan),
+        reliability=reliable,
         optimistic=optimistic(records, metrics[0]) if asked else {},
     )

@@ -15,7 +15,7 @@ from gdlbench.domains import Domain
 from gdlbench.domains.subsets import subset_signals
 from gdlbench.errors import RunError
 from gdlbench.statistics.scores import HeldOut
-from gdlbench.storage import replacing, write_json
+from gdlbench.storage import replacing, write_json, write_tensors
 from gdlbench.symmetry.check import check_symmetry
 from gdlbench.tasks.calibration import MIN_CONFORMAL_ROWS
 from gdlbench.tasks.familiarity import KNOWN, Familiarity, Views, tapped
@@ -123,8 +123,7 @@ def finish(
     if config.protocol.optimistic:
         record["test_curve"] = [row[f"test_{task.metrics[0].key}"] for row in history.curve]
 
-    with replacing(fit.folder / "weights.pt") as file:
-        torch.save(predictor.cpu().state_dict(), file)
+    write_tensors(fit.folder / "weights.pt", predictor.cpu().state_dict())
     names = dict.fromkeys(name for row in history.curve for name in row)
     curve = {name: [row.get(name, np.nan) for row in history.curve] for name in names}
     write_table(fit.folder / "curve.csv", curve)

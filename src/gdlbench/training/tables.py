@@ -1,7 +1,7 @@
 """A run's tables in the user's own terms."""
 
 import math
-from typing import Any, cast
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -20,7 +20,7 @@ def sample_table(dataset: Dataset) -> str:
 
 def tested_table(dataset: Dataset, test: Pooled) -> str:
     """Each tested sample once, with the average answer of the fits that tested it."""
-    fits, task = [fit for fits in test.seeds.values() for fit in fits], dataset.task
+    fits, task = test.fits, dataset.task
     samples, counts = samples_of(fits).unique(return_counts=True)
     order, starts = samples_of(fits).argsort(stable=True), counts.cumsum(0) - counts
 
@@ -33,7 +33,7 @@ def tested_table(dataset: Dataset, test: Pooled) -> str:
         return found
 
     predictions = merged([fit.predictions for fit in fits], task.average)
-    radii = merged([cast(Tensor, fit.radii).expand_as(fit.predictions) for fit in fits])
+    radii = merged([fit.row_radii for fit in fits])
     blanks = (torch.full(fit.samples.shape, math.nan) for fit in fits)
     strangeness = [
         blank if fit.strangeness is None else fit.strangeness

@@ -34,7 +34,7 @@ class Start:
     def weights(self, fold: int, seed: int) -> dict[str, Tensor]:
         fit = self.fit_for(fold, seed)
         path = self.run.fit_folder(fit["fold"], fit["seed"]) / "weights.pt"
-        stored = read_tensors(path, "Copy the run again, or train it anew.")
+        stored = read_tensors(path)
         if not isinstance(stored, dict) or not all(isinstance(v, Tensor) for v in stored.values()):
             raise InputError(f"{path} does not hold a model's weights.")
         stored = migrated_weights(stored, {}) if self.run.results["format"] == 1 else stored

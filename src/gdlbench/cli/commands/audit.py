@@ -10,6 +10,7 @@ from gdlbench.config.compose import compose
 from gdlbench.errors import InputError, RunError
 from gdlbench.runs.folder import RunFolder
 from gdlbench.symmetry.findings import ELEMENTS, SAMPLES, Audit
+from gdlbench.text import counted
 
 DATA_SAMPLES = 4500
 ALIGNED = """\
@@ -48,7 +49,7 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         print(json.dumps(found.plain(), indent=2))
     else:
-        print(f"{title}, on {found.samples} test sample{'s' * (found.samples > 1)}\n{found}")
+        print(f"{title}, on {counted(found.samples, 'test sample')}\n{found}")
     return 1 if found.refuted else 0
 
 
@@ -63,16 +64,14 @@ def of_run(arguments: Namespace) -> tuple[str, Audit]:
     from gdlbench.symmetry.models import audit_run, save_audit
 
     with taking_turns():
-        found, shown = audit_run(folder, trust=arguments.trust, **sizes(arguments))
+        found, shown = audit_run(folder, **sizes(arguments))
     if not arguments.group:  # a part of an audit must not replace a whole one
         try:
             save_audit(folder.path, found, shown)
         except RunError as error:
             print(f"The audit is not stored. {error}", file=sys.stderr)
-    return (
-        f"{folder.config.model.name} on {folder.data['name']}, {folder.fit_folders[0].name}",
-        found,
-    )
+    title = f"{folder.config.model.name} on {folder.data['name']}, {folder.fit_folders[0].name}"
+    return title, found
 
 
 def of_untrained(arguments: Namespace) -> tuple[str, Audit]:

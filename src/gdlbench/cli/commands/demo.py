@@ -1,10 +1,11 @@
 from argparse import ArgumentParser, Namespace
 
 from gdlbench.cli.arguments import add_overrides
-from gdlbench.cli.console import print_table, shown
+from gdlbench.cli.console import print_table
 from gdlbench.cli.jobs import raise_failures, resumable, run_jobs, subfolders
 from gdlbench.cli.summary import tested_text
 from gdlbench.config.compose import compose
+from gdlbench.text import shown
 
 #: Each task on offline data, with its settings and its models, the symmetric one first.
 TASKS = {

@@ -3,7 +3,6 @@ from argparse import ArgumentParser, Namespace
 import yaml
 
 from gdlbench.cli.arguments import add_overrides
-from gdlbench.cli.console import shown
 from gdlbench.cli.jobs import raise_failures, resumable, run_jobs, subfolders
 from gdlbench.cli.summary import print_ranking, print_summary
 from gdlbench.config.compose import compose
@@ -11,6 +10,7 @@ from gdlbench.config.launcher import launched, split_launcher
 from gdlbench.config.overrides import FOLDER_KEYS, Override, sweep
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError
+from gdlbench.text import shown
 
 
 def add_arguments(parser: ArgumentParser) -> None:
