@@ -13,8 +13,9 @@ from gdlbench.config.overrides import latest
 from gdlbench.domains.in_memory import store
 from gdlbench.errors import InputError
 from gdlbench.prediction import Ensemble, embeddings, predictions
-from gdlbench.runs.folder import RunFolder, output_folder
+from gdlbench.runs.folder import RunFolder
 from gdlbench.runs.functions import importable_name
+from gdlbench.runs.output import output_folder
 from gdlbench.studies.frontend import PYTHON
 
 if TYPE_CHECKING:

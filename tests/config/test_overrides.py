@@ -2,7 +2,7 @@ import pytest
 
 from gdlbench.config.compose import compose
 from gdlbench.config.overrides import sweep
-from gdlbench.studies.experiment import write_experiment
+from gdlbench.studies.saving import write_experiment
 from gdlbench.studies.space import Search
 
 FILES = ["domain=graphs", "data=files", "data.path=t.csv"]

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from gdlbench.config.compose import compose
 from gdlbench.runs.folder import RunFolder
-from gdlbench.studies.experiment import write_experiment
 from gdlbench.studies.request import Request
+from gdlbench.studies.saving import write_experiment
 
 DATA = ["data=motifs", "data.samples=40", "trainer.max_epochs=1", "logger=none"]
 TUNE = ["tune", *DATA, "model=gcn", "model.width=5,7", "optim.weight_decay=0.7,0.9", "trials=1"]

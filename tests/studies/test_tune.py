@@ -6,7 +6,7 @@ import pytest
 from toy import NUMBERS, fixed_folds, load, scrambled, toy, weights
 
 from gdlbench.config.compose import compose
-from gdlbench.studies.experiment import write_experiment
+from gdlbench.studies.saving import write_experiment
 from gdlbench.studies.space import Search
 
 RATES = "optim.lr=tag(log,interval(1e-4,1e-1))"

@@ -15,7 +15,7 @@ from typing import Any
 from gdlbench.cli.console import Plain
 from gdlbench.config.equivalents import refuse_habit
 from gdlbench.errors import InputError, Interrupted, RunError, unknown
-from gdlbench.events import interruptible
+from gdlbench.interrupts import interruptible
 
 EXAMPLES = """\
 examples:

@@ -15,15 +15,13 @@ from typing import Any, Self
 import torch
 
 from gdlbench.errors import RunError
-from gdlbench.events import Progress
 from gdlbench.execution.hardware import worker_count
 from gdlbench.execution.slurm import run_on_cluster
 from gdlbench.execution.worker import run_fit
 from gdlbench.training.ddp import SINGLE_PROCESS, Rank
-from gdlbench.training.fit import Fit
+from gdlbench.training.fit import Fit, Report
 
 Outcome = tuple[Fit, BaseException | None]
-Report = Callable[[Progress], None]
 
 KILLED = "Its worker was killed, perhaps for lack of memory. Try a lower data.batch_size."
 

@@ -6,11 +6,12 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from gdlbench.config.schema import Config
-from gdlbench.events import Progress, interruptible
 from gdlbench.execution.executor import Executor
 from gdlbench.execution.job import Job
 from gdlbench.execution.loggers import Tracker, start_tracker
+from gdlbench.interrupts import interruptible
 from gdlbench.runs.claim import locked
+from gdlbench.training.fit import Progress
 from gdlbench.training.plan import make_plans
 
 #: Each lock is an open file, so the jobs of a larger sweep share one.

@@ -6,18 +6,17 @@ import pickle
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 
 from gdlbench.config.launcher import launch
 from gdlbench.errors import InputError, RunError
-from gdlbench.events import Progress
 from gdlbench.execution.worker import run_fit
 from gdlbench.storage import write_text
 from gdlbench.training.ddp import Rank
-from gdlbench.training.fit import Fit
+from gdlbench.training.fit import Fit, Progress, Report
 
 #: How long a task goes on without a sign of life from the command. NFS may lag by a minute.
 PATIENCE_SECONDS = 120
@@ -77,9 +76,7 @@ class JobArray(threading.Thread):
             self.error = error
 
 
-def run_on_cluster(
-    fits: list[Fit], report: Callable[[Progress], None]
-) -> Iterator[tuple[Fit, BaseException | None]]:
+def run_on_cluster(fits: list[Fit], report: Report) -> Iterator[tuple[Fit, BaseException | None]]:
     if len({fit.config.trainer.devices for fit in fits}) > 1:
         raise InputError("With a launcher, all jobs must have the same trainer.devices.")
     while fits:
@@ -115,7 +112,7 @@ def run_on_cluster(
         fits = [*waiting.values(), *fits[MAX_TASKS:]]
 
 
-def replay(fit: Fit, report: Callable[[Progress], None]) -> None:
+def replay(fit: Fit, report: Report) -> None:
     """Pass on the epochs of a fit that has ended, for the logger."""
     report(Progress(fit.folder, 1.0))
     if (curve := fit.folder / "curve.csv").exists():

@@ -1,6 +1,5 @@
 """Setting a process up for a fit: its code, threads, memory and device."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -10,18 +9,15 @@ from gdlbench import instantiate
 from gdlbench.domains import load_domain
 from gdlbench.domains.opening import load_dataset
 from gdlbench.errors import RunError
-from gdlbench.events import Progress
 from gdlbench.execution.cores import taking_turns
 from gdlbench.execution.hardware import usable_gpus
 from gdlbench.execution.memory import keep_freed_memory, within_memory
 from gdlbench.training.ddp import SINGLE_PROCESS, Rank
-from gdlbench.training.fit import Fit
+from gdlbench.training.fit import Fit, Report
 from gdlbench.training.loop import complete
 
 
-def run_fit(
-    fit: Fit, report: Callable[[Progress], None], gpu: int = 0, rank: Rank = SINGLE_PROCESS
-) -> None:
+def run_fit(fit: Fit, report: Report, gpu: int = 0, rank: Rank = SINGLE_PROCESS) -> None:
     """`gpu` numbers the processes of a machine, which share its cards evenly."""
     config, cards = fit.config, fit.config.trainer.cards or usable_gpus()
     on_gpu = config.trainer.accelerator == "gpu"

@@ -1,10 +1,5 @@
-"""A run folder: making one, and reading it back. Imports no torch."""
+"""Reading a run folder. Imports no torch."""
 
-import itertools
-import re
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,37 +10,10 @@ from gdlbench.config.schema import Config
 from gdlbench.data import named
 from gdlbench.errors import InputError
 from gdlbench.instantiate import user_code
-from gdlbench.runs.guard import require_contained, require_free
+from gdlbench.runs.guard import require_contained
 from gdlbench.runs.schema import DataInfo, Results
 from gdlbench.storage import read_json
 from gdlbench.tasks.metrics import MetricInfo
-
-
-def new_folder(*words: str) -> Path:
-    """A folder of our own under outputs/, whoever else starts in the same second."""
-    label = re.sub(r"[^A-Za-z0-9_]+", "-", "-".join(words))[:60].strip("-")
-    stem = Path("outputs").absolute() / f"{time.strftime('%Y%m%d-%H%M%S')}-{label}"
-    for number in itertools.count(1):
-        folder = stem if number == 1 else stem.with_name(f"{stem.name}-{number}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        break
-    return folder
-
-
-@contextmanager
-def output_folder(out: str | None, *label: str) -> Iterator[Path]:
-    """The folder that `out` names, or else a new one, which is removed if nothing comes of it."""
-    folder = Path(out).expanduser().absolute() if out else new_folder(*label)
-    try:
-        require_free(folder)
-        yield folder
-    finally:
-        if not out:
-            with suppress(OSError):
-                folder.rmdir()
 
 
 @dataclass(frozen=True)

@@ -1,61 +1,22 @@
-"""Experiment files: saving overrides as one, and keeping one model's settings from the others."""
+"""An experiment file in a comparison, where its settings are for one model and not the others."""
 
-import copy
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from gdlbench.config.catalogue import (
-    CONFIG_GROUPS,
     experiment_contents,
     experiment_groups,
 )
-from gdlbench.config.compose import STRUCTURE, assign, choose, compose, compose_groups
+from gdlbench.config.compose import STRUCTURE, choose, compose, compose_groups
 from gdlbench.config.overrides import Override, spelt
 from gdlbench.config.schema import Config
 from gdlbench.runs.folder import RunFolder
-from gdlbench.storage import write_text
 
-HEADER = "# @package _global_\n# the settings that gdlbench tune chose on validation data\n"
 #: What a search can choose for one model, beside its knobs. Models share all else of the data.
 RECIPE = "optim.", "trainer.", "data.batch_size", "data.augment"
-
-
-def write_experiment(words: Sequence[str], config_dir: Path | None, folder: Path) -> str:
-    """Make `folder` a --config-dir that holds the experiment, and give the experiment's name."""
-    overrides = [*map(Override.parse, words)]
-    chosen = choose(overrides, config_dir)
-    before = compose_groups(chosen, config_dir)
-    after = copy.deepcopy(before)
-    for override in overrides:
-        if override.is_text and override.value:
-            literal = Override(override.key, override.value.replace("${", "\\${"))
-            assign(after, literal, verbatim=True)
-        elif override.key not in CONFIG_GROUPS:
-            assign(after, override)
-
-    parents = [chosen.pop("experiment")] if "experiment" in chosen else []
-    defaults = [*parents, "_self_", *({f"override /{g}": name} for g, name in chosen.items())]
-    for group in CONFIG_GROUPS:
-        if config_dir and (config_dir / group).is_dir():
-            shutil.copytree(config_dir / group, folder / group, dirs_exist_ok=True)
-    name = "_".join(["tuned", *parents])
-    (folder / "experiment").mkdir(exist_ok=True)
-    contents = {"defaults": defaults} | changes(before, after)
-    text = yaml.safe_dump(contents, sort_keys=False, allow_unicode=True)
-    write_text(folder / "experiment" / f"{name}.yaml", HEADER + text)
-    return name
-
-
-def changes(before: Any, after: Any) -> Any:
-    if not (isinstance(before, dict) and isinstance(after, dict)):
-        return after
-    return {k: changes(before.get(k), v) for k, v in after.items() if before.get(k, ...) != v}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from gdlbench.config.schema import Config
-from gdlbench.runs.folder import output_folder
+from gdlbench.runs.output import output_folder
 
 Errors = Mapping[str, BaseException]
 

@@ -12,16 +12,16 @@ from typing import Any
 
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError
-from gdlbench.events import Progress, interruptible
 from gdlbench.execution.executor import Executor
 from gdlbench.execution.hardware import settle_trainer
 from gdlbench.execution.job import Job
 from gdlbench.execution.runner import Display, Runner
+from gdlbench.interrupts import interruptible
 from gdlbench.runs.claim import Claim, changed, differences
 from gdlbench.storage import read_json
 from gdlbench.studies.frontend import Frontend
 from gdlbench.tasks.metrics import MetricInfo
-from gdlbench.training.fit import Fit
+from gdlbench.training.fit import Fit, Progress
 from gdlbench.training.plan import Plan
 
 

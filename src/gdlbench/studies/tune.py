@@ -11,10 +11,10 @@ from gdlbench.runs.claim import refuse
 from gdlbench.runs.schema import Tuning
 from gdlbench.statistics.scores import interval
 from gdlbench.storage import read_json
-from gdlbench.studies.experiment import write_experiment
 from gdlbench.studies.frontend import PYTHON, Frontend
 from gdlbench.studies.nested import NestedSearch, run_searches
 from gdlbench.studies.results import Tuned
+from gdlbench.studies.saving import write_experiment
 from gdlbench.studies.search import ROUND
 from gdlbench.studies.space import Search
 from gdlbench.studies.study import Study, require_validation

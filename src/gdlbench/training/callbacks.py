@@ -15,11 +15,10 @@ from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.loggers import Logger
 
 from gdlbench.errors import RunError
-from gdlbench.events import Progress
 from gdlbench.storage import read_tensors, write_tensors
 from gdlbench.training.batch_norm import fresh_statistics, lagging
 from gdlbench.training.ddp import Rank
-from gdlbench.training.fit import Fit
+from gdlbench.training.fit import Fit, Progress, Report
 from gdlbench.training.module import Learner
 
 REPORT_SECONDS = 0.25
@@ -76,7 +75,7 @@ class Epochs(Callback):
         fit: Fit,
         learner: Learner,
         score_held_out: Callable[[], dict[str, float]],
-        report: Callable[[Progress], None],
+        report: Report,
         rank: Rank,
         others: list[Callback],
     ) -> None:

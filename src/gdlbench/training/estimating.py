@@ -1,7 +1,6 @@
 """Fitting a model whose head is an `Estimator`. Its history has one epoch."""
 
 import time
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -11,11 +10,10 @@ from gdlbench.data.batches import in_order
 from gdlbench.data.dataset import Dataset
 from gdlbench.domains import Domain
 from gdlbench.domains.subsets import subset_signals
-from gdlbench.events import Progress
 from gdlbench.tasks.predictor import Predictor
 from gdlbench.training.callbacks import History
 from gdlbench.training.ddp import Rank
-from gdlbench.training.fit import Fit
+from gdlbench.training.fit import Fit, Progress, Report
 from gdlbench.training.scoring import Watched, held_out_subsets, subset_scores
 
 #: The training scores are from at most so many samples.
@@ -27,7 +25,7 @@ def estimate(
     domain: Domain,
     dataset: Dataset,
     predictor: Predictor,
-    report: Callable[[Progress], None],
+    report: Report,
     rank: Rank,
 ) -> History:
     if not rank.is_zero:

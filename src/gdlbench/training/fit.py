@@ -1,5 +1,6 @@
 """A fit, one fold with one seed, is a function of plain values that writes only its own folder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,3 +38,17 @@ class Fit:
     def seed_for(self, epoch: int) -> int:
         """Epoch 0 seeds the weights; each other its order, augmentation and dropout."""
         return int(np.random.SeedSequence([self.seed, self.fold, epoch]).generate_state(1)[0])
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a fit reports to its parent process."""
+
+    #: The fit's folder.
+    fit: Path
+    share: float
+    #: The scores of an epoch that has just ended.
+    row: dict[str, float] | None = None
+
+
+Report = Callable[[Progress], None]

@@ -3,7 +3,7 @@
 import copy
 import logging
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
@@ -21,18 +21,18 @@ from gdlbench.data.dataset import Dataset
 from gdlbench.domains import Domain
 from gdlbench.domains.subsets import subset_signals
 from gdlbench.errors import RunError
-from gdlbench.events import Progress
 from gdlbench.storage import write_json
 from gdlbench.tasks.predictor import Predictor
 from gdlbench.training.callbacks import Closing, Diverged, Epochs, History
 from gdlbench.training.ddp import Rank
 from gdlbench.training.estimating import estimate
-from gdlbench.training.fit import Fit
+from gdlbench.training.finishing import finish
+from gdlbench.training.fit import Fit, Report
 from gdlbench.training.module import Learner, is_lean
 from gdlbench.training.parts import make_callbacks, make_loss
 from gdlbench.training.plan import passes
 from gdlbench.training.replay import replayable
-from gdlbench.training.scoring import finish, held_out_subsets, subset_scores
+from gdlbench.training.scoring import held_out_subsets, subset_scores
 from gdlbench.training.transfer import Start
 
 STANDARDISE_SAMPLES = 10_000
@@ -43,7 +43,7 @@ def complete(
     domain: Domain,
     dataset: Dataset,
     device: torch.device,
-    report: Callable[[Progress], None],
+    report: Report,
     rank: Rank,
 ) -> None:
     config = fit.config
@@ -105,7 +105,7 @@ def train(
     domain: Domain,
     dataset: Dataset,
     predictor: Predictor,
-    report: Callable[[Progress], None],
+    report: Report,
     rank: Rank,
 ) -> History:
     """Fit the weights by gradient descent, under Lightning."""

@@ -1,23 +1,12 @@
-"""What a fit tells its parent, and how a signal stops a command."""
+"""How a signal stops a command."""
 
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from gdlbench.errors import Interrupted
-
-
-@dataclass(frozen=True)
-class Progress:
-    #: The fit's folder.
-    fit: Path
-    share: float
-    #: The scores of an epoch that has just ended.
-    row: dict[str, float] | None = None
 
 
 @contextmanager
