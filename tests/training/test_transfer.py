@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from own_files import MOLECULES, lines, words, write
 from toy import CLASSES, NUMBERS, SAMPLES, toy
 
 STORED = Path(__file__).parents[1] / "runs/format1/runs"
@@ -28,6 +29,24 @@ def test_each_fold_starts_from_its_own_weights_and_other_splits_are_warned_of(cl
         moved = changed(state("first", f"{fold}-seed0"), state("same", f"{fold}-seed5"))
         assert not {name for name in moved if name.endswith("weight")}
     assert "too good" in cli("train", *words, "protocol=holdout", "out=other").err
+
+
+def test_a_leak_is_found_in_other_data_that_has_the_same_samples(cli):
+    rows = [(smiles, label, len(smiles) + 0.5) for smiles, label in MOLECULES]
+
+    def err(rows, target, *more):
+        write("assay.csv", lines([("smiles", "active", "size"), *rows]))
+        given = words("graphs", "assay.csv", f"data.target={target}", "model=gin", "model.width=8")
+        quick = "protocol=holdout", "protocol.split=random", "trainer.max_epochs=1", "logger=none"
+        ran = cli("train", *given, *quick, *more)
+        assert ran.status == 0, ran.err
+        return ran.err
+
+    err(rows, "active", "out=first")
+    assert "too good" in err(rows, "active", "init=first", "data.features=size", "protocol.seed=1")
+    assert "too good" in err(rows[::-1], "size", "init=first")
+    longer = [(smiles.replace("CC", "C" * 12, 1), *rest) for smiles, *rest in rows]
+    assert "too good" not in err(longer, "active", "init=first")
 
 
 @pytest.mark.parametrize("targets", [CLASSES + 5, np.arange(SAMPLES) % 3, NUMBERS])

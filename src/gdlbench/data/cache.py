@@ -22,6 +22,7 @@ from xxhash import xxh3_128
 from gdlbench.blueprint import Signal
 from gdlbench.data import disk_backed
 from gdlbench.data.dataset import Dataset, Source, numbered
+from gdlbench.data.hashes import sample_hashes
 from gdlbench.data.limits import FILE_BYTES
 from gdlbench.data.locations import cache_folder
 from gdlbench.data.problems import problems
@@ -65,12 +66,13 @@ def code_digest(opener: Callable[..., Source]) -> str:
 def prepare(name: str, opener: Callable[..., Source], options: dict[str, Any]) -> Path:
     """The cache file for `opener(**options)`, made now unless it is there and undamaged."""
     source = opener(**options)
+    files = content_digest(source.paths) if source.paths else ""
     key = json.dumps(
         [
             opener.__name__,
             options | {"mirrors": None},
             [str(path.absolute()) for path in source.paths],  # folders give labels and subsets
-            content_digest(source.paths),
+            files,
             code_digest(opener),
         ],
         sort_keys=True,
@@ -89,7 +91,7 @@ def prepare(name: str, opener: Callable[..., Source], options: dict[str, Any]) -
             if not is_whole():
                 again = " again, as its copy in the cache is damaged" if checksum.exists() else ""
                 log.info("Preparing %s%s", name, again)
-                save(source.read(), path, source.own)
+                save(identified(source.read(), name, files), path, source.own)
                 write_text(checksum, content_digest([path, warning]))
                 load.cache_clear()
     if warning.exists():
@@ -111,9 +113,13 @@ def unwarned() -> Iterator[None]:
         log.removeFilter(is_progress)
 
 
+def identified(dataset: Dataset, name: str, files: str) -> Dataset:
+    digests = dataset.signal.digests()
+    keys = {"random": numbered(digests), **dataset.split_keys}
+    return replace(dataset, split_keys=keys, hashes=sample_hashes(dataset, digests, name, files))
+
+
 def save(dataset: Dataset, path: Path, own: bool = False) -> None:
-    keys = {"random": numbered(dataset.signal.digests()), **dataset.split_keys}
-    dataset = replace(dataset, split_keys=keys)
     if (own or dataset.skipped or dataset.warnings) and (warning := problems(dataset, most=12)):
         write_text(path.with_suffix(".txt"), warning)
     with replacing(path) as file:

@@ -54,6 +54,8 @@ class Dataset:
     #: What was dropped or is doubtful, by heading.
     warnings: dict[str, str] = field(default_factory=dict)
     fingerprint: str = ""
+    #: The cache adds them: see `sample_hashes`.
+    hashes: Tensor | None = None
 
     @classmethod
     def of(cls, signal: Signal, task: Task, targets: Tensor, **known: Any) -> Self:

@@ -12,7 +12,8 @@ from gdlbench.config.schema import Config
 from gdlbench.execution.hardware import environment, require_gpus, settle_trainer
 from gdlbench.runs.claim import Claim, differences
 from gdlbench.runs.folder import RunFolder
-from gdlbench.storage import write_json, write_text
+from gdlbench.runs.overlap import HASHES
+from gdlbench.storage import write_json, write_tensors, write_text
 from gdlbench.training.fit import Fit
 from gdlbench.training.plan import Plan
 from gdlbench.training.results import pooled, summarise
@@ -70,6 +71,7 @@ class Job:
         plan.describe_data().write(folder / "data.json")
         write_json(folder / "model.json", plan.stages)
         write_json(folder / "splits.json", [split.plain() for split in plan.splits], indent=None)
+        write_tensors(folder / HASHES, plan.dataset.hashes)
         if "path" in config.data.options and plan.dataset.names:
             write_text(folder / "samples.csv", sample_table(plan.dataset))
         plan.copy_code(folder / "code")

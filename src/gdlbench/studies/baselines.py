@@ -11,6 +11,7 @@ from gdlbench.config.schema import Config
 from gdlbench.data.dataset import Dataset
 from gdlbench.domains import Domain
 from gdlbench.errors import InputError
+from gdlbench.runs.overlap import samples_met
 from gdlbench.studies.experiment import Experiment
 from gdlbench.studies.request import Changes, Request
 from gdlbench.studies.space import Search
@@ -73,14 +74,8 @@ def require_unseen(plan: Plan, experiment: Experiment) -> None:
     """Refuse to test tuned settings on samples that helped to choose them."""
     tested, seen = {n for split in plan.folds.values() for n in split.test.tolist()}, set[int]()
     for run in experiment.winners:
-        # Another size or release changes a fingerprint, though the samples are the same.
-        alike = (run.data["name"], run.data["samples"]) == (
-            plan.config.data.title,
-            len(plan.dataset),
-        )
-        if alike or run.data["fingerprint"] == plan.dataset.fingerprint:
-            split = run.json("splits.json")[run.results["fits"][0]["fold"]]
-            seen.update(split["train"], split["validation"])
+        met = samples_met(run, ["train", "validation"], plan.dataset, plan.config.data.title)
+        seen.update(*met.values())
     if tested & seen:
         raise InputError(
             f"{len(tested & seen):,} of the {len(tested):,} test samples helped to choose the "

@@ -157,7 +157,7 @@ class Task(nn.Module, ABC):
         return {}
 
     def reliability(self, rows: Rows, radii: Tensor) -> dict[str, float]:
-        """How well the stated uncertainty fits these rows, blanks and all. Each has its own `radii`."""
+        """How well the stated uncertainty fits these rows, blanks and all, given their `radii`."""
         return {}
 
     def calibrated(self, outputs: Tensor) -> Tensor:

@@ -16,6 +16,7 @@ from gdlbench.data.splits import Split
 from gdlbench.errors import InputError
 from gdlbench.runs.folder import RunFolder
 from gdlbench.runs.migration import migrated_weights
+from gdlbench.runs.overlap import samples_met
 from gdlbench.storage import read_tensors
 
 log = logging.getLogger(__name__)
@@ -76,18 +77,18 @@ class Start:
     def check(self, network: Blueprint, batch: Signal, splits: list[Split]) -> None:
         fresh = self.load(network, batch, 0, self.config.seed)
         log.info("Starting from %s. Left fresh: %s.", self.run.path, ", ".join(fresh) or "nothing")
-        if self.run.data["fingerprint"] == self.dataset.fingerprint:
-            theirs = self.run.json("splits.json")
-            if any(
-                {*theirs[self.fit_for(fold, self.config.seed)["fold"]]["train"]} & {*split.test}
-                for fold, split in enumerate(splits)
-                if self.config.protocol.fold in (None, fold)
-            ):
-                log.warning(
-                    "%s was trained on samples that this run tests on, so the scores will be too "
-                    "good. Use its protocol to keep them apart.",
-                    self.run.path,
-                )
+        trained = samples_met(self.run, ["train"], self.dataset, self.config.data.title)
+        leaked = set[int]()
+        for fold, split in enumerate(splits):
+            if self.config.protocol.fold in (None, fold):
+                leaked |= trained[self.fit_for(fold, self.config.seed)["fold"]] & {*split.test}
+        if leaked:
+            log.warning(
+                "%s was trained on %s of the samples that this run tests on, so the scores will be "
+                "too good. Keep them apart with its protocol, or with a split of your own.",
+                self.run.path,
+                f"{len(leaked):,}",
+            )
 
 
 def keep_statistics(norm: nn.Module, _: Any) -> None:
