@@ -36,9 +36,9 @@ def plain_numbers(cells: Sequence[str], decimal_comma: bool) -> list[float]:
     """The usual column, ten times as fast: it has one kind of mark, which is plainly decimal."""
     text = "".join(cells)
     marks = [mark for mark in ".,_" if mark in text]
-    doubtful = marks == [","] or (marks == ["."] and decimal_comma)
+    ambiguous = marks == [","] or (marks == ["."] and decimal_comma)
     settled = (readings(cell).count(None) == 1 for cell in cells)
-    if len(marks) > 1 or "_" in marks or (doubtful and not any(settled)):
+    if len(marks) > 1 or "_" in marks or (ambiguous and not any(settled)):
         raise ValueError
     return [float(cell.replace(",", ".") or "nan") for cell in cells]
 
@@ -77,7 +77,7 @@ def parse_numbers(cells: Sequence[str], decimal_comma: bool = False) -> list[flo
 def parse_column(
     cells: Sequence[str], known: Sequence[bool], decimal_comma: bool
 ) -> list[float | None]:
-    """`parse_numbers`, where only the cells that are `known` in training may settle a doubt."""
+    """`parse_numbers`, where only the cells that are `known` in training decide the mark."""
     numbers = parse_numbers(cells, decimal_comma)
     if not all(known):
         alone = parse_numbers([*compress(cells, known)], decimal_comma)

@@ -15,8 +15,8 @@ from gdlbench.adapters.adapter import Adapter
 from gdlbench.adapters.groups import Groups, groups_for
 from gdlbench.adapters.outputs import leaves, read_output
 from gdlbench.blueprint import Signal
+from gdlbench.blueprint.calling import is_graph
 from gdlbench.domains import BUILT_IN
-from gdlbench.domains.objects import is_graph
 from gdlbench.errors import InputError
 
 __all__ = ["Adapter", "Groups", "adapter_for", "groups_for", "is_graph", "leaves", "read_output"]

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gdlbench.adapters.adapter import Adapter, Readings, Unordered
 from gdlbench.blueprint import FieldType, Signal
-from gdlbench.domains.objects import is_graph
+from gdlbench.blueprint.calling import is_graph
 from gdlbench.errors import InputError, unknown
 
 KINDS = ("auto", "scalars", "any", "vectors", "positions")

@@ -21,6 +21,10 @@ OUTPUTS = re.compile(r"out(put)?_?(channels|features|feats|dim|size)|n(um)?_?cla
 OTHERS = re.compile(r".*(hid|width|depth|layers|heads|drop).*")
 
 
+def is_graph(value: Any) -> bool:
+    return hasattr(value, "node_attrs")  # asked so, because PyG is slow to import
+
+
 def parameters(function: Callable[..., Any]) -> dict[str, bool]:
     """The names of its parameters, and whether each is required."""
     every = inspect.signature(function).parameters.values()
@@ -66,7 +70,7 @@ class InFloat64(TorchFunctionMode):
 
 def called(module: Any, inputs: Any, dtype: torch.dtype) -> Any:
     """A `forward` such as (x, edge_index, batch) gets those attributes of a PyG batch."""
-    by_name = hasattr(inputs, "node_attrs") and inspect.ismethod(getattr(module, "forward", None))
+    by_name = is_graph(inputs) and inspect.ismethod(getattr(module, "forward", None))
     names = parameters(module.forward) if by_name else {}
     with InFloat64() if dtype == torch.float64 else nullcontext():
         if sum(names.values()) < 2 and "edge_index" not in names:

@@ -51,7 +51,7 @@ class Dataset:
     skipped: dict[str, str] = field(default_factory=dict)
     #: What else `gdlbench data` should say, by heading.
     notes: dict[str, str] = field(default_factory=dict)
-    #: What was dropped or is doubtful, by heading.
+    #: What was dropped or may be wrong, by heading.
     warnings: dict[str, str] = field(default_factory=dict)
     fingerprint: str = ""
     #: The cache adds them: see `sample_hashes`.

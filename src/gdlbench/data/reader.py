@@ -56,7 +56,7 @@ class Inputs:
     decimal_comma: bool = False
     #: Why the entries' subsets cannot be relied on. It stops training, but not `predict`.
     split_error: str | None = None
-    #: What was ignored or is doubtful, by heading.
+    #: What was ignored or may be wrong, by heading.
     warnings: dict[str, str] = field(default_factory=dict)
 
     @cached_property
@@ -76,7 +76,7 @@ class Findings:
     split_keys: dict[str, list[Any]] = field(default_factory=dict)
     #: Lines for `gdlbench data`, by heading.
     notes: dict[str, str] = field(default_factory=dict)
-    #: What was dropped or is doubtful, by heading. Each command that trains says it too.
+    #: What was dropped or may be wrong, by heading. Each command that trains says it too.
     warnings: dict[str, str] = field(default_factory=dict)
     #: Models that `compare` should add for such data.
     baselines: list[str] = field(default_factory=list)

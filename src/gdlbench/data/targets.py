@@ -21,7 +21,7 @@ from gdlbench.tasks.task import Task
 
 #: Whole numbers with more values than this are amounts, unless the user says otherwise.
 MAX_CLASSES = 1000
-#: Under such a name, fewer are classes without a doubt.
+#: Under such a name, fewer are always classes.
 CLASS_NAME = re.compile(r"(^|[\W_])(label|class(ification)?|part|seg\w*|category)([\W_]|$)", re.I)
 #: To judge a column, each value is shown as often as it occurs, but at most this often.
 SHOWN = 20

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from gdlbench.blueprint import Signal
+from gdlbench.blueprint.calling import is_graph
 from gdlbench.data import cache
 from gdlbench.data.dataset import SUBSETS, Dataset, Source
 from gdlbench.data.locations import objects_folder
@@ -21,7 +22,7 @@ from gdlbench.domains.graphs.nodes import Nodes
 from gdlbench.domains.graphs.readers.networks import folds_of, labels_of
 from gdlbench.domains.graphs.signal import Graphs
 from gdlbench.domains.grids.signal import Images
-from gdlbench.domains.objects import COLOURS, ObjectReader, domain_of, floats, is_graph, place_of
+from gdlbench.domains.objects import COLOURS, ObjectReader, domain_of, floats, place_of
 from gdlbench.domains.sets.signal import Clouds
 from gdlbench.errors import InputError, unknown
 from gdlbench.storage import replacing

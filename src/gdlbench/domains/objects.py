@@ -10,6 +10,7 @@ from pydantic import Field as Setting
 from torch import Tensor
 
 from gdlbench.blueprint import Field, Signal, Space
+from gdlbench.blueprint.calling import is_graph
 from gdlbench.blueprint.fields import POSITIONS, SCALARS, Place
 from gdlbench.data.disk_backed import stacked
 from gdlbench.data.reader import Findings, Reader
@@ -24,10 +25,6 @@ from gdlbench.errors import InputError
 STRUCTURE = ("y", "edge_index", "num_nodes", "batch", "ptr")
 #: An axis of at most this length may be an image's channels.
 COLOURS = 4
-
-
-def is_graph(sample: Any) -> bool:
-    return hasattr(sample, "node_attrs")  # asked so, because PyG is slow to import
 
 
 def domain_of(sample: Any) -> str:

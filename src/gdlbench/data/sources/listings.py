@@ -57,7 +57,7 @@ def mostly(test: Callable[[str], bool], cells: Sequence[str]) -> bool:
 def sample_column(
     reader: Reader, path: Path, columns: dict[str, list[str]], usual: Sequence[str]
 ) -> str:
-    """The column that holds samples, by its content. `usual` names settle a doubt."""
+    """The column that holds samples, by its content. `usual` names choose among several."""
     found = [n for n, cells in columns.items() if mostly(partial(holds_sample, reader), cells)]
     for name in usual:
         if len(named := [column for column in found or columns if key(column) == key(name)]) == 1:

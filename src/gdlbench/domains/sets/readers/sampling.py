@@ -1,7 +1,7 @@
 """Choosing a shape's points by its form, and not by its file's order, units, origin or rounding.
 
-Each point or triangle draws its lot from its own place on a coarse grid. Rounding seldom moves one
-to another cell, and when it does, the others keep their lots.
+Each point or triangle gets a random key from its place on a coarse grid. Rounding seldom moves one
+to another cell, and when it does, the others keep their keys.
 """
 
 import numpy as np
@@ -32,8 +32,8 @@ def on_grid(axes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return mix(x << 42 | y << 21 | z), heights
 
 
-def lots(cells: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows, and a random-looking key for each: from its cell, and its turn there in `order`."""
+def random_keys(cells: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows, and a random-looking key for each: from its cell, and its rank there in `order`."""
     rank = np.arange(len(order))
     both = np.sort(cells[order] << 32 | rank)
     cells = both >> 32
@@ -49,7 +49,7 @@ def scrambled(points: np.ndarray) -> np.ndarray:
         order = np.lexsort((blend, heights))
     else:
         order = heights.argsort()
-    rows, keys = lots(cells, order)
+    rows, keys = random_keys(cells, order)
     return rows[keys.argsort()]
 
 
@@ -75,17 +75,17 @@ def sample_surface(vertices: np.ndarray, triangles: np.ndarray, count: int) -> n
     if not areas.any():
         raise ValueError("the mesh has no area")
     cells, heights = on_grid(axes, len(triangles))
-    rows, keys = lots(cells.take(corners).sum(0), heights.take(corners).sum(0).argsort())
+    rows, keys = random_keys(cells.take(corners).sum(0), heights.take(corners).sum(0).argsort())
     # Each triangle yields points at a rate of its area, from a random start. The earliest win.
     rates, starts = areas[rows] * ((1.25 * count + 100) / areas.sum()), uniform(keys)
     yields = np.ceil(rates - starts).astype(int)
     source = np.arange(len(rows)).repeat(yields)
-    turn = np.arange(len(source)) - (yields.cumsum() - yields)[source]
-    earliest = ((turn + starts[source]) / rates[source]).argsort()[:count]
-    source, turn = source[earliest], turn[earliest]
+    repeat = np.arange(len(source)) - (yields.cumsum() - yields)[source]
+    earliest = ((repeat + starts[source]) / rates[source]).argsort()[:count]
+    source, repeat = source[earliest], repeat[earliest]
     chosen = triangles.take(rows[source], 0)
     chosen = np.take_along_axis(chosen, heights[chosen].argsort(1), 1)
-    draws = mix(keys[source] + turn)
+    draws = mix(keys[source] + repeat)
     reach, side = np.sqrt(uniform(draws)), uniform(draws >> 32)
     weights = np.stack([1 - reach, reach * side, reach * (1 - side)], 1)
     return np.einsum("pc,pcx->px", weights, vertices.take(chosen, 0))
