@@ -21,6 +21,7 @@ from gdlbench.domains.graphs.layers.convolutions import PageRank
 from gdlbench.domains.graphs.layers.sparse import Embed
 from gdlbench.domains.graphs.nodes import Nodes
 from gdlbench.domains.graphs.signal import Graphs
+from gdlbench.domains.in_memory import packed
 from gdlbench.domains.opening import open_data
 from gdlbench.errors import InputError
 
@@ -132,6 +133,13 @@ def test_minus_one_is_no_label_where_the_others_count_from_zero(labels, task, cl
     data = opened([*FILES, *files, "data.target=y", f"data.task={task}"])
     assert ({*(data.task.labels or [])}, data.targets().isnan().sum()) == ({*classes}, blanks)
     assert ("-1 in y" in data.warnings) == bool(blanks)
+
+
+def test_minus_one_is_no_label_at_the_nodes_of_several_graphs_either():
+    graphs = [Data(torch.full((3, 1), n + 0.5), y=torch.tensor([0, -1, 1])) for n in range(4)]
+    data = packed(graphs, None)
+    assert data.task.labels == ["0", "1"]
+    assert data.targets().isnan()[:, 0].tolist() == [False, True, False] * 4
 
 
 def test_row_numbers_are_not_taken_for_the_ids():

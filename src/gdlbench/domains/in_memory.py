@@ -96,7 +96,8 @@ def packed(data: Any, domain: str | None, task: Any = "auto", log_target: Any = 
     arrays = [array.reshape(count, -1) for array, count in zip(arrays, counts, strict=True)]
     if len({array.shape[1] for array in arrays}) > 1:
         raise InputError("The samples' targets must all have one shape.")
-    found, values = array_task(np.vstack(arrays), np.repeat(known, counts), task, log_target)
+    labels = labels_of(np.vstack(arrays), task) if on_nodes else np.vstack(arrays)
+    found, values = array_task(labels, np.repeat(known, counts), task, log_target)
     return Dataset.of(
         signal,
         replace(found, place="point") if on_nodes else found,
