@@ -8,11 +8,12 @@ import pytest
 from matplotlib.figure import Figure
 from sklearn.metrics import confusion_matrix
 
-from gdlbench.report.figures import confusion, diagram, learning, orbits
+from gdlbench.report.figures import confusion, diagram, learning, orbits, scores
 from gdlbench.report.figures.style import series, styled
 from gdlbench.report.pools import Pool
 from gdlbench.report.runs import Run
-from gdlbench.runs.schema import Orbit, Orbits
+from gdlbench.runs.schema import Curve, Orbit, Orbits
+from gdlbench.tasks.metrics import ACCURACY
 
 
 @pytest.mark.parametrize("classes", [2, 10, 300])
@@ -88,3 +89,17 @@ def test_lines_and_the_edges_of_their_bands_differ_without_colour():
     learning.band(axes, [0, 1], [0, 0], [1, 1], 0)
     learning.band(axes, [0, 1], [0, 0], [1, 1], 1)
     assert [line.is_dashed() for line in axes.lines] == [False, False, True, True]
+
+
+def test_only_a_few_curves_have_bands(trained):
+    pool = Pool("gin", [Run(trained / "folds", "folds")])
+    assert [len(learning.curves([pool] * n).axes[0].collections) for n in (4, 5)] == [4, 0]
+
+
+def test_the_intervals_of_a_trend_stand_side_by_side():
+    points = [(10, 0.5, 0.4, 0.6), (1000, 0.8, 0.7, 0.9)]
+    curve = Curve(title="", axis="samples", series={"a": points, "b": points})
+    (axes,) = scores.trend(curve, ACCURACY, []).axes
+    a, b = (bars.get_segments()[0] for bars in axes.collections)
+    assert a[:, 1].tolist() == b[:, 1].tolist() == [0.4, 0.6]
+    assert 9 < a[0, 0] < 10 < b[0, 0] < 11

@@ -15,7 +15,8 @@ from gdlbench.report.output import Output
 from gdlbench.report.page import Page
 from gdlbench.report.pools import Benchmark, Pool, benchmarks_of
 from gdlbench.report.reproduction import add_reproduction
-from gdlbench.report.runs import Found, Run, find
+from gdlbench.report.runs import Run
+from gdlbench.report.search import Found, find
 from gdlbench.report.summary import pooled_table
 from gdlbench.report.tables import Table
 from gdlbench.text import counted
@@ -25,8 +26,8 @@ MAX_DETAILED = 12
 
 
 def write_report(
-    paths: Sequence[Path],
-    output: Path,
+    paths: Sequence[Path | str],
+    output: Path | str,
     on_figure: Callable[[str, Path], None] | None = None,
     *,
     force: bool = False,
@@ -39,6 +40,8 @@ def write_report(
     target = Output(Path(output), force)
     target.check()
     found = find([Path(path) for path in paths])
+    if force:  # which is for edited reports, and never for a run's data
+        target.check([source for run in found.runs.values() for source in run.folder.sources])
     with styled():
         title, page = compose(found)
     target.write(page.html(title, target.folder.name), page.files)

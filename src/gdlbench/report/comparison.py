@@ -4,7 +4,8 @@ from pathlib import Path
 
 from gdlbench.report.figures.scores import Estimate, estimates, trend
 from gdlbench.report.page import Page
-from gdlbench.report.runs import Found, Run
+from gdlbench.report.runs import Run
+from gdlbench.report.search import Found
 from gdlbench.report.tables import Table, difference, number, score
 from gdlbench.runs.schema import Comparison, Curve
 from gdlbench.tasks.metrics import MetricInfo

@@ -35,9 +35,9 @@ def add_curves(page: Page, name: str, title: str, pools: Sequence[Pool]) -> None
     with page.optional("curves"):
         caption = f"The {pools[0].first.metric.title} and the loss on {title}, by epoch."
         if any(len(pool.fits) > 1 for pool in pools):
-            caption += (
-                " A line is the mean of the fits that reach an epoch, and a band their range."
-            )
+            caption += " A line is the mean of the fits that reach an epoch."
+        if learning.have_bands(pools):
+            caption += " A band is their range."
         page.figure(f"{name} curves", learning.curves(pools), caption)
 
 

@@ -1,8 +1,7 @@
 """What may be pooled (runs that differ only in seed), and what may be ranked (one benchmark)."""
 
 import json
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,13 +10,10 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from gdlbench.report.names import described, numbered, telling, varied
 from gdlbench.report.runs import Fit, Run, reading
 
 T = TypeVar("T")
-
-#: Too long for a label. A model's parts follow from its knobs anyway.
-STRUCTURE = ("model.blocks", "model.invariant", "model.head", "model.claims", "recipes")
-SECTION = re.compile(r"^(model|optim|trainer|data)\.")
 
 
 @dataclass(eq=False)
@@ -107,31 +103,6 @@ def grouped(members: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]
     return list(groups.values())
 
 
-def varied(settings: Sequence[Mapping[str, Any]]) -> set[str]:
-    keys = {key for own in settings for key in own}
-    return {key for key in keys if len({repr(own.get(key)) for own in settings}) > 1}
-
-
-def described(name: str, settings: Mapping[str, Any], keys: set[str]) -> str:
-    """A name with the settings that tell it from its namesakes."""
-    words = [name]
-    for key, value in settings.items():
-        if key in keys and key not in STRUCTURE and value is not None:
-            text = f"[{','.join(map(str, value))}]" if isinstance(value, list) else value
-            words.append(f"{SECTION.sub('', key)}={text}")
-    return " ".join(words)
-
-
-def numbered(names: Sequence[str]) -> list[str]:
-    """Names that still coincide get #1, #2 and so on."""
-    total, seen = Counter(names), Counter[str]()
-    distinct = []
-    for name in names:
-        seen[name] += 1
-        distinct.append(name if total[name] == 1 else f"{name} #{seen[name]}")
-    return distinct
-
-
 def label_pools(benchmarks: Sequence[Benchmark]) -> None:
     """A label is a row of the pooled table: a model, and the settings swept on any benchmark."""
     pools = [pool for benchmark in benchmarks for pool in benchmark.pools]
@@ -155,17 +126,6 @@ def benchmark_settings(run: Run) -> dict[str, Any]:
         | {key: value for key, value in options.items() if key not in ("path", "mirrors")}
         | {f"protocol.{key}": value for key, value in protocol.items()}
     )
-
-
-def telling(settings: Sequence[Mapping[str, Any]]) -> set[str]:
-    """The first few keys that tell the settings apart as well as all would."""
-    keys: list[str] = []
-    kinds = 1
-    for key in dict.fromkeys(key for own in settings for key in own):
-        count = len({repr([own.get(k) for k in (*keys, key)]) for own in settings})
-        if count > kinds:
-            keys, kinds = [*keys, key], count
-    return set(keys)
 
 
 def title_benchmarks(benchmarks: Sequence[Benchmark]) -> None:

@@ -6,7 +6,8 @@ from gdlbench.report.details import add_curves, add_predictions
 from gdlbench.report.figures.scores import Estimate, estimates
 from gdlbench.report.page import Page
 from gdlbench.report.pools import Pool
-from gdlbench.report.runs import Found, Run
+from gdlbench.report.runs import Run
+from gdlbench.report.search import Found
 from gdlbench.report.tables import Cell, Table, difference, number, score
 from gdlbench.runs.schema import Experiment, ManySplits
 from gdlbench.tasks.metrics import ACCURACY
@@ -23,19 +24,19 @@ def poster_table(found: Found, folder: Path) -> Table:
     for experiment in reproduction.experiments:
         for entry in experiment.runs:
             run, theirs = found.run(folder, entry.folder), entry.poster_accuracy
-            ours = run.test.get("accuracy") if run else None
+            ours, *ends = run.folder.tested(ACCURACY) if run else (None,)
             gap = None if ours is None or theirs is None else ours - theirs
             rows.append(
                 [
                     *(experiment.domain, experiment.data, entry.model),
-                    score(ACCURACY, ours) if run else "unfinished",
+                    score(ACCURACY, ours, *ends) if run else "unfinished",
                     score(ACCURACY, theirs),
                     difference(ACCURACY, gap),
                     number(run.parameters if run else None),
                     number(entry.poster_parameters),
                 ]
             )
-    return Table(HEADER, rows, f"Test accuracy after training. {reproduction.label}")
+    return Table(HEADER, rows, f"Test accuracy, with 95% intervals. {reproduction.label}")
 
 
 def add_splits(page: Page, experiment: Experiment, many: ManySplits) -> None:

@@ -28,11 +28,4 @@ def run(arguments: Namespace) -> None:
     home = paths[0] if len(paths) == 1 and paths[0].is_dir() else Path()
     output = (arguments.output or home / "report.html").expanduser().absolute()
     logger = LoggerConfig(name="wandb", project=arguments.wandb or None).checked()
-    if arguments.force:  # which is for edited reports, and never for a run's data
-        from gdlbench.report.output import Output
-        from gdlbench.report.runs import find
-
-        Output(output, force=True).check(
-            [source for run in find(paths).runs.values() for source in run.folder.sources]
-        )
     publish(paths, output, None if arguments.wandb is None else logger, force=arguments.force)

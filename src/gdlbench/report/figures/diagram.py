@@ -68,8 +68,9 @@ def blocks_of(run: Run) -> list[Block]:
         first, *others = alike
         title = f"blocks\n{first}–{others[-1]}" if others else f"block {first}"
         blocks.append(Block(title, elided(layers, MAX_LAYERS, dots)))
-    head.append(Layer("", "linear", counted(run.task["width"], "output")))
-    blocks += [*invariant, Block("head", elided(head, MAX_LAYERS, dots))]
+    head.append(Layer("", "linear", ""))
+    output = Block("output", [Layer("", "prediction", counted(run.task["width"], "number"))])
+    blocks += [*invariant, Block("head", elided(head, MAX_LAYERS, dots)), output]
     return elided(blocks, MAX_BLOCKS, Block("", [dots]))
 
 

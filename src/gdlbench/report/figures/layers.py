@@ -24,7 +24,7 @@ def layer_errors(groups: Mapping[str, GroupFinding]) -> Figure:
     stages = max((check.layers for check in groups.values()), key=len)
     step = -(-len(stages) // MAX_NAMED)
     names = [literal(f"{layer.stage}: {layer.layer}", 24) for layer in stages[::step]]
-    figure = new_figure(0.45 + LINE * (1 + len(groups) / 8) * max(len(names), 4))
+    figure = new_figure(0.45 + min(LINE * max(1.2, 0.4 * len(groups)) * max(len(names), 4), 5))
     axes, keys = figure.subplots(), {}
     ticks = {ZERO: "0", 1: "1"} | {10.0**power: f"$10^{{{power}}}$" for power in (-15, -10, -5)}
     for number, (name, check) in enumerate(groups.items()):
@@ -32,7 +32,7 @@ def layer_errors(groups: Mapping[str, GroupFinding]) -> Figure:
         # Groups often share an error, so each has its own height within a layer's row.
         rows = np.arange(len(errors)) + 0.8 * ((number + 0.5) / len(groups) - 0.5)
         label = f"{name} (claimed)" if check.claimed else name
-        (keys[label],) = axes.plot(errors, rows, lw=0.8, **series(number))
+        (keys[label],) = axes.plot(errors, rows, lw=0.8, ms=3.6, **series(number))
         for row in [n for n, layer in enumerate(check.layers) if not layer.holds][:1]:
             axes.plot(errors[row], rows[row], "o", mfc="none", mec=colour(number), ms=8, mew=0.7)
         if UNDEFINED in errors:

@@ -13,7 +13,12 @@ from gdlbench.report.figures.style import legend, new_figure, score_axis, series
 from gdlbench.report.pools import Pool
 from gdlbench.tasks.metrics import LOSS
 
-MARKERS_PER_LINE = 5
+MARKERS_PER_LINE, MAX_BANDS = 5, 4
+
+
+def have_bands(pools: Sequence[Pool]) -> bool:
+    """Many bands would hide one another, and the lines too."""
+    return len(pools) <= MAX_BANDS and any(len(pool.fits) > 1 for pool in pools)
 
 
 def band(axes: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, number: int) -> None:
@@ -36,7 +41,7 @@ def curves(pools: Sequence[Pool]) -> Figure:
                 mean, low, high = table[column].to_numpy().T
                 step = -(-len(table) // MARKERS_PER_LINE)
                 axes.plot(table.index, mean, markevery=(number % step, step), **series(number))
-                if len(pool.fits) > 1:
+                if have_bands(pools) and len(pool.fits) > 1:
                     band(axes, table.index, low, high, number)
         score_axis(axes.yaxis, shown)
         axes.set_xlabel("epoch")

@@ -22,7 +22,7 @@ from gdlbench.runs.schema import Curve
 from gdlbench.tasks.metrics import MetricInfo
 
 MAX_TICKS = 6
-DODGE = 0.018  # of the width of a plot
+DODGE = 0.024  # of the width of a plot
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ def estimates(rows: Sequence[Estimate], metric: MetricInfo, bar: str, dot: str =
     axes.margins(x=0.12)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
+    axes.locator_params("x", nbins=4)
     score_axis(axes.xaxis, metric, "test")
     if keys:
         legend(figure, list(keys.values()), list(keys))

@@ -19,7 +19,7 @@ COLUMN, SPREAD = 3.25, 6.75
 INK, GREY, PALE = "#1c2430", "#566070", "#e3e7ec"
 #: Mostly Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#566070")
-MARKERS = "os^DvP<X>"
+MARKERS = "os^Dv<p>*"
 DASHES = "solid", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2, 2))
 DIAGONAL: dict[str, Any] = {"color": GREY, "lw": 0.6, "zorder": 1.8}
 LINE = 0.125  # the height of a line of text, in inches
@@ -49,7 +49,7 @@ STYLE: dict[Any, Any] = {
         for key, value in {"color": INK, "major.size": 2, "major.pad": 2, "minor.size": 1}.items()
     },
     "legend.frameon": False,
-    "legend.borderpad": 0.2,
+    "legend.borderpad": 0.4,
     "legend.borderaxespad": 0.2,
     "legend.columnspacing": 1.2,
     "legend.handlelength": 3,
@@ -106,7 +106,7 @@ def series(number: int) -> dict[str, Any]:
 
 
 def score_axis(axis: Axis, metric: MetricInfo, subset: str = "") -> None:
-    axis.set_label_text(literal(f"{subset} {metric.title}", 30, 2).strip())
+    axis.set_label_text(literal(f"{subset} {metric.title}".strip(), 20, 2))
     axis.grid(True)
     if metric.style == "percent":
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -120,5 +120,5 @@ def legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> Non
     columns = sum(total <= 58 for total in itertools.accumulate(widths)) or 1  # in characters
     rows = -(-len(texts) // columns)
     lines = rows + sum(text.count("\n") for text in texts)
-    figure.set_figheight(figure.get_figheight() + LINE * (lines + 0.4))
+    figure.set_figheight(figure.get_figheight() + LINE * (lines + 0.7))
     figure.legend(handles, texts, loc="outside lower center", ncols=-(-len(texts) // rows))

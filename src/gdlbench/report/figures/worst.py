@@ -14,6 +14,10 @@ FILE = "worst.pt"
 ACROSS, SHOWN = 2, 6
 
 
+def text_of(lines: list[str]) -> str:
+    return "\n".join(literal(line.replace(" = ", "\xa0=\xa0"), 28, 2) for line in lines)
+
+
 def worst(pool: Pool) -> Figure:
     """The worst of those that the fits stored, each sample once."""
     domain, stored = pool.first.domain(), list[dict[str, Any]]()
@@ -23,7 +27,7 @@ def worst(pool: Pool) -> Figure:
     with reading(path):
         each = {own["sample"]: own for own in sorted(stored, key=itemgetter("error"))}
         shown = sorted(each.values(), key=itemgetter("error"), reverse=True)[:SHOWN]
-        texts = ["\n".join(literal(line, 28, 2) for line in own["lines"]) for own in shown]
+        texts = [text_of(own["lines"]) for own in shown]
         down, caption = -(-len(shown) // ACROSS), LINE * max(t.count("\n") + 1 for t in texts)
         figure, draw = new_figure((1.15 + caption) * down), pool.first.drawing()
         cells = figure.add_gridspec(2 * down, ACROSS, height_ratios=(1.05, caption) * down)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gdlbench.report.runs import find
+from gdlbench.report.search import find
 
 
 def names(*paths):
