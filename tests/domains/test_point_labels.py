@@ -179,5 +179,25 @@ def test_a_colour_for_each_class_is_no_input():
 @pytest.mark.parametrize("delimiter", [",", "\t", " "])
 def test_no_cell_of_a_written_cloud_is_a_formula(delimiter):
     columns = {"x": np.array([-1.5]), "=a": np.array([-2]), "prediction": np.array(["=1+1"])}
-    cells = as_text(columns, delimiter).decode().replace(delimiter, " ").split()
+    cells = as_text(columns, delimiter, {}).decode().replace(delimiter, " ").split()
     assert cells == ["x", "'=a", "prediction", "-1.5", "-2", "'=1+1"]
+
+
+def test_a_written_cloud_has_the_names_of_its_file(cli):
+    gdlbench.train(
+        *folder(), "data.target=part", "model.radii=[]", "trainer.max_epochs=1", "out=run"
+    )
+    names = ["X (mm)", "Y (mm)", "Z (mm)", "Note"]
+    write("new/scan.csv", lines([names, *([*point, "seen"] for point in cloud(0))]))
+
+    def written(source, output):
+        assert cli("predict", "run", source, "-o", output).status == 0
+
+    written("new", "found")
+    assert [*table(Path("found/scan.csv").read_text("utf-8"))[0]][:5] == [*names, "prediction"]
+    written("new/scan.csv", "scan.xyz")
+    assert Path("scan.xyz").read_text("utf-8").startswith("X(mm) Y(mm) Z(mm) Note prediction")
+    written("scan.xyz", "once.ply")
+    written("once.ply", "twice.ply")
+    assert b"property int Note\n" in Path("once.ply").read_bytes()
+    assert b" Note\n" in Path("twice.ply").read_bytes()

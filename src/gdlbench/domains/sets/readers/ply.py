@@ -7,7 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from gdlbench.domains.sets.readers.shape import Shape, by_corners, from_columns, from_faces
+from gdlbench.domains.sets.readers.shape import (
+    Shape,
+    by_corners,
+    from_columns,
+    from_faces,
+    spelt_as,
+)
 from gdlbench.text import decode
 
 C_TYPES = ("char", "uchar", "short", "ushort", "int", "uint", "float", "double")
@@ -128,4 +134,6 @@ def read_ply(path: Path) -> Shape:
     if "face" in found:
         listed = corners_of(found["face"])
         faces += by_corners(listed) if isinstance(listed, list) else [listed]
-    return replace(from_faces(cloud.points[:, :3], faces), columns=columns) if faces else cloud
+    shape = replace(from_faces(cloud.points[:, :3], faces), columns=columns) if faces else cloud
+    lines = (line.split() for line in decode(header[0]).splitlines())
+    return spelt_as(shape, (words[-1] for words in lines if words[:1] == ["property"]))

@@ -11,7 +11,13 @@ import numpy as np
 from gdlbench.data.limits import FILE_BYTES, at_most
 from gdlbench.data.sources.tables import COMMENT, Row, is_value, read_table
 from gdlbench.domains.sets.readers.columns import axis_names, is_feature
-from gdlbench.domains.sets.readers.shape import MAX_POINTS, Shape, from_array, from_columns
+from gdlbench.domains.sets.readers.shape import (
+    MAX_POINTS,
+    Shape,
+    from_array,
+    from_columns,
+    spelt_as,
+)
 from gdlbench.numerals import is_number
 from gdlbench.text import decode, key
 
@@ -51,13 +57,14 @@ def read_pcd(path: Path) -> Shape:
             columns |= {"red": red, "green": green, "blue": blue}
         elif name[0].isalpha():  # the others are padding
             columns[name.lower()] = points[name]
-    return from_columns(columns)
+    return spelt_as(from_columns(columns), points.dtype.names or ())
 
 
 def read_npy(path: Path) -> Shape:
     points = np.lib.format.open_memmap(path, "r")  # which checks its length, and unpickles nothing
     if points.dtype.names:
-        return from_columns({name.lower(): points[name].ravel() for name in points.dtype.names})
+        columns = {name.lower(): points[name].ravel() for name in points.dtype.names}
+        return spelt_as(from_columns(columns), points.dtype.names)
     if points.ndim != 2 or not 2 <= points.shape[1] <= 64 or points.dtype.kind not in "fiu":
         raise ValueError(
             f"it must hold one cloud as numbers, [points, 2 to 64], not {list(points.shape)}"
@@ -128,4 +135,6 @@ def read_columns(path: Path) -> Shape:
         found |= {place: np.array(body_rows[place::width]) for place in texts.values()}
     names = [*header, *(f"column {place + 1}" for place in range(len(header), width))]
     everything = {names[place]: found[place] for place in sorted(found)}
-    return replace(shape, unused=(*shape.unused, *texts), columns=everything)
+    written = rows[above.index(header)][1][-len(header) :] if header else []
+    spellings = {name: cell.lstrip("#/ ") for name, cell in zip(header, written, strict=True)}
+    return replace(shape, unused=(*shape.unused, *texts), columns=everything, spellings=spellings)

@@ -249,9 +249,12 @@ class CloudReader(Reader):
         own = sample.shape.columns or sample.shape.coordinates
         answers = self.answers(sample, task, predictions)
         columns = dict(zip(with_prefixes(own, answers), own.values(), strict=True)) | answers
+        spellings = {
+            name: text for name, text in sample.shape.spellings.items() if name not in answers
+        }
         if suffix in writing.DELIMITERS:
-            return writing.as_text(columns, writing.DELIMITERS[suffix])
-        return writing.as_ply(columns, sample.shape.triangles, task.labels or [])
+            return writing.as_text(columns, writing.DELIMITERS[suffix], spellings)
+        return writing.as_ply(columns, sample.shape.triangles, task.labels or [], spellings)
 
     def findings(self, samples: Sequence[Cloud]) -> Findings:
         channels = [*AXES, *self.channels, *(["log size"] if self.log_size else [])]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -32,8 +32,10 @@ class Shape:
     unused: tuple[str, ...] = ()
     #: What brings red, green and blue to the scale of bytes.
     colour_factor: float = 1
-    #: All that its file has for each point, under the file's own names.
+    #: All that its file has for each point, under the file's names in lower case and without units.
     columns: dict[str, np.ndarray] = field(default_factory=dict)
+    #: Each of those names as the file writes it.
+    spellings: dict[str, str] = field(default_factory=dict)
 
     @property
     def coordinates(self) -> dict[str, np.ndarray]:
@@ -46,6 +48,10 @@ class Shape:
         return [name for name in self.columns if name not in self.unused][
             3 + self.extras.index(extra)
         ]
+
+
+def spelt_as(shape: Shape, names: Iterable[str]) -> Shape:
+    return replace(shape, spellings={name.lower(): name for name in names})
 
 
 def from_columns(columns: dict[str, np.ndarray], axes: Sequence[str] = ()) -> Shape:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gdlbench.domains.sets.readers.columns import AXES, axis_names
+from gdlbench.domains.sets.readers.columns import AXES, COLOURS, axis_names
 from gdlbench.domains.sets.readers.ply import TYPES
 from gdlbench.text import csv_text, spreadsheet_safe
 
@@ -13,7 +13,9 @@ DELIMITERS = {".csv": ",", ".tsv": "\t", ".xyz": " ", ".txt": " "}
 PLY_TYPES = {kind: name for name, kind in TYPES.items()}
 
 
-def as_text(columns: Mapping[str, np.ndarray], delimiter: str) -> bytes:
+def as_text(
+    columns: Mapping[str, np.ndarray], delimiter: str, spellings: Mapping[str, str]
+) -> bytes:
     """With a header, unless the points had none."""
 
     def cells(values: np.ndarray) -> list[object]:
@@ -23,7 +25,10 @@ def as_text(columns: Mapping[str, np.ndarray], delimiter: str) -> bytes:
             return values.tolist()
         return [np.format_float_positional(value, trim="-") for value in values]
 
-    header = [] if "column 1" in columns else [[*map(spreadsheet_safe, columns)]]
+    names = [spellings.get(name, name) for name in columns]
+    if delimiter != ",":  # which takes no spaces, and x_(mm) would not be read as x
+        names = [re.sub(r"\s+(?=[(\[])", "", name) for name in names]
+    header = [] if "column 1" in columns else [[*map(spreadsheet_safe, names)]]
     rows = [*header, *zip(*map(cells, columns.values()), strict=True)]
     if delimiter == ",":
         return csv_text(rows).encode()
@@ -32,13 +37,17 @@ def as_text(columns: Mapping[str, np.ndarray], delimiter: str) -> bytes:
 
 
 def as_ply(
-    columns: Mapping[str, np.ndarray], triangles: np.ndarray | None, classes: Sequence[str]
+    columns: Mapping[str, np.ndarray],
+    triangles: np.ndarray | None,
+    classes: Sequence[str],
+    spellings: Mapping[str, str],
 ) -> bytes:
     """Binary. Words become numbers, which comments explain, and −1 is a blank."""
     comments, properties = [], {}
     axes = dict(zip(axis_names(columns) or [*columns][:3], AXES, strict=False))
     for own, values in columns.items():
-        name = axes.get(own) or re.sub(r"[^!-~]", "_", own) or "_"
+        spelt = own if own in COLOURS else spellings.get(own, own)  # viewers know only `red`
+        name = axes.get(own) or re.sub(r"[^!-~]", "_", spelt) or "_"
         while name in properties:
             name += "_"
         if values.dtype.kind == "U":
