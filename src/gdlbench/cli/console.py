@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from gdlbench.text import command_line, printable, shown, table
-
-__all__ = ["command_line", "print_table", "progress_bar", "shown"]
+from gdlbench.text import printable, table
 
 LOG_SECONDS = 30
 

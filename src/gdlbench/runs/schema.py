@@ -205,12 +205,17 @@ class Winner(BaseModel):
     folder: str
 
 
-class Tuning(Document):
+class StudyRecord(Document):
+    """What a study was scored on, and how."""
+
     data: str
     protocol: str
     metric: str
     metric_info: MetricInfo
     interval: str
+
+
+class Tuning(StudyRecord):
     score: float
     low: float
     high: float
@@ -260,12 +265,7 @@ class Curve(BaseModel):
     notes: list[str] = Field(default_factory=list)
 
 
-class Comparison(Document):
-    data: str
-    protocol: str
-    metric: str
-    metric_info: MetricInfo
-    interval: str
+class Comparison(StudyRecord):
     rows: list[ComparedModel]
     pairs: list[Pair] = Field(default_factory=list)
     verdict: list[str] = Field(default_factory=list)

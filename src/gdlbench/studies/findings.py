@@ -17,7 +17,7 @@ from gdlbench.storage import read_json
 from gdlbench.tasks.metrics import MetricInfo
 from gdlbench.training.fit import Fit
 from gdlbench.training.plan import Plan
-from gdlbench.training.results import headline, optimistic, pooled, training_seconds
+from gdlbench.training.results import headline, optimistic, pooled, study_record, training_seconds
 
 Points = Sequence[Sequence[float]]
 
@@ -98,14 +98,10 @@ def findings(
     """`entries` holds the models under each condition, the main comparison under ""."""
     main = entries[""]
     first = next(iter(main.values()))
-    metric, data = first.tested[0], first.plan.describe_data()
+    metric = first.tested[0]
     pairs = compared({name: entry.tested[1] for name, entry in main.items()})
     return Comparison(
-        data=data.name,
-        protocol=data.protocol,
-        metric=metric.key,
-        metric_info=MetricInfo(**metric.plain()),
-        interval=f"95%, {first.tested[1].method}",
+        **dict(study_record(first.plan, *first.tested)),
         rows=[entry.row(name, folder) for name, entry in main.items()],
         pairs=pairs,
         verdict=verdict(pairs, metric) + caveats(main),

@@ -18,9 +18,8 @@ from gdlbench.studies.saving import write_experiment
 from gdlbench.studies.search import ROUND
 from gdlbench.studies.space import Search
 from gdlbench.studies.study import Study, require_validation
-from gdlbench.tasks.metrics import MetricInfo
 from gdlbench.training.plan import Planner
-from gdlbench.training.results import headline
+from gdlbench.training.results import headline, study_record
 
 BASE = "search"
 
@@ -58,13 +57,9 @@ def run_tuning(search: Search, folder: Path, frontend: Frontend = PYTHON) -> Tun
 
 def findings(nested: NestedSearch, jobs: Sequence[Job], experiment: str) -> Tuning:
     metric, scores = headline(nested.base, [fit for job in jobs for fit in job.fits])
-    (low, high), data = interval(metric, scores), nested.base.describe_data()
+    low, high = interval(metric, scores)
     return Tuning(
-        data=data.name,
-        protocol=data.protocol,
-        metric=metric.key,
-        metric_info=MetricInfo(**metric.plain()),
-        interval=f"95%, {scores.method}",
+        **dict(study_record(nested.base, metric, scores)),
         score=scores.estimate().mean,
         low=low,
         high=high,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from gdlbench.runs.schema import FitScores, Intervals, Results, Seconds, SymmetryCheck
+from gdlbench.runs.schema import FitScores, Intervals, Results, Seconds, StudyRecord, SymmetryCheck
 from gdlbench.statistics.estimates import Scores
 from gdlbench.statistics.scores import HeldOut, Pooled, interval
 from gdlbench.storage import read_json
@@ -38,6 +38,17 @@ def headline(plan: Plan, fits: Sequence[Fit]) -> tuple[Metric, Scores]:
     defined = test.scores()
     metric = next(metric for metric in test.task.metrics if metric.key in defined)
     return metric, test.spread(metric, plan.test_ratio, plan.units)
+
+
+def study_record(plan: Plan, metric: MetricInfo, scores: Scores) -> StudyRecord:
+    data = plan.describe_data()
+    return StudyRecord(
+        data=data.name,
+        protocol=data.protocol,
+        metric=metric.key,
+        metric_info=MetricInfo(**metric.plain()),
+        interval=f"95%, {scores.method}",
+    )
 
 
 def means(scores: Sequence[dict[str, Any]]) -> dict[str, float | None]:
