@@ -93,7 +93,7 @@ class Compared(Result):
             yield [
                 {curve.axis: name}
                 | {f"{x:,}": "" for x in columns}
-                | {f"{x:,}": with_interval(metric, *estimate) for x, *estimate in points}
+                | {f"{x:,}": metric.with_interval(*estimate) for x, *estimate in points}
                 for name, points in curve.series.items()
             ]
             yield from curve.notes
@@ -182,8 +182,8 @@ class Reproduced(Result):
                 "data": row["data"],
                 "model": row["model"],
                 "parameters": f"{row['parameters']:,}",
-                "test accuracy (95% interval)": with_interval(
-                    ACCURACY, row["score"], row["low"], row["high"]
+                "test accuracy (95% interval)": ACCURACY.with_interval(
+                    row["score"], row["low"], row["high"]
                 ),
                 "the poster's": ACCURACY.text(row["poster"]),
                 "first fit, transformed": ACCURACY.text(row["transformed"]),
@@ -193,10 +193,6 @@ class Reproduced(Result):
         for experiment in self.findings.experiments:
             if experiment.many_splits:
                 yield f"{experiment.data}: {experiment.many_splits.verdict}"
-
-
-def with_interval(metric: MetricInfo, score: float, low: float, high: float) -> str:
-    return f"{metric.text(score)} ({metric.interval_text(low, high)})"
 
 
 def values(settings: Mapping[str, Any]) -> dict[str, Any]:
