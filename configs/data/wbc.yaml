@@ -1,5 +1,5 @@
 # @package _global_
-# It is not downloaded: docs/segmentation.md says how to get it.
+# It is not downloaded: docs/reference/datasets.md says how to get it.
 defaults: [files, _self_]
 
 data:

@@ -1,5 +1,5 @@
 # @package _global_
-# The ten folds of Errica et al. (2020), which docs/results.md says how to get.
+# The ten folds of Errica et al. (2020), which docs/reference/datasets.md says how to get.
 defaults: [_best_graphs, _self_]
 
 protocol:

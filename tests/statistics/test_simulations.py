@@ -161,7 +161,7 @@ DESIGNS |= {
     "2% of 1,000, one test set": replace(ONE_SET, sizes=(1,) * 1000, **RARE),
     "2% of 1,000, seldom found": Design((100,) * 10, **RARE | {"threshold": 3.2}),
 }
-#: Where coverage is known to fall short, as docs/statistics.md says.
+#: Where coverage is known to fall short, as docs/reference/statistics.md says.
 SHORT = {
     ("heavy tails, folds", "rmse"): 0.85,
     ("heavy tails, one test set", "rmse"): 0.75,
