@@ -17,9 +17,8 @@ blocks:
   - repeat: ${model.depth}
     equivariant: {_target_: linear, width: "${model.width}", bias: false}
     nonlinearity: norm_relu
-  - equivariant: {_target_: linear, width: "${model.features}", bias: false}
-    coarsening: ${model.coarsening}
-invariant: {_target_: aggregate, by: "${model.aggregation}"}
+  - coarsening: ${model.coarsening}
+invariant: {_target_: aggregate, by: "${model.aggregation}", width: "${model.features}"}
 head:
   - norm
   - {_target_: linear, width: "${model.features}", bias: false}

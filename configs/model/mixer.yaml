@@ -13,4 +13,3 @@ blocks:
     equivariant: {_target_: mix, width: "${model.width}", by: "${model.mix}"}
     nonlinearity: norm_relu
     coarsening: ${model.coarsening}
-  - equivariant: {_target_: linear, width: "${model.features}", bias: false}

@@ -16,8 +16,7 @@ blocks:
       layer:
         - {_target_: linear, width: "${model.width}", bias: false}
         - norm_relu
-        - {_target_: linear, width: 128, bias: false}
-        - {_target_: aggregate, by: max}
+        - {_target_: aggregate, by: max, width: 128}
         - norm_relu
         - {_target_: linear, width: "${model.width}", bias: false}
         - norm_relu
@@ -26,8 +25,7 @@ blocks:
     nonlinearity: norm_relu
   - equivariant: {_target_: linear, width: 128, bias: false}
     nonlinearity: norm_relu
-  - equivariant: {_target_: linear, width: "${model.features}", bias: false}
-invariant: {_target_: aggregate, by: max}
+invariant: {_target_: aggregate, by: max, width: "${model.features}"}
 head:
   - norm_relu
   - {_target_: linear, width: 256, bias: false}
