@@ -8,6 +8,7 @@ import torch
 from own_files import MOLECULES, assay, lines, table, words, write
 from scipy.sparse import csc_array
 from sklearn.ensemble import RandomForestRegressor
+from torch.nn import functional as F
 
 import gdlbench
 from gdlbench.domains.graphs.layers.forest import Trees, rounded
@@ -70,3 +71,44 @@ def test_a_forest_that_cannot_work_is_refused(word, message):
 def test_tune_refuses_to_search_only_a_recipe_for_the_forest():
     with pytest.raises(InputError, match="no learning rate or epochs"):
         gdlbench.tune("data=motifs", "data.samples=30", "model=forest", "logger=none")
+
+
+def mixed_table():
+    rows = [
+        (smiles, smiles.upper().count("C") + 0.5, label if n % 5 else "")
+        for n, (smiles, label) in enumerate(MOLECULES)
+    ]
+    write("both.csv", lines([("smiles", "carbons", "active"), *rows]))
+    given = words("graphs", "both.csv", "data.target=carbons,active", "logger=none")
+    return [*given, "protocol=holdout", "trainer.max_epochs=1", "model.width=8"]
+
+
+def test_the_default_averages_its_probabilities_with_a_forests_and_leaves_numbers_alone(cli):
+    blend, plain = (
+        gdlbench.load(gdlbench.train(*mixed_table(), word, f"out={out}"))
+        for word, out in (("model.trees=5", "run5"), ("model.forest=null", "alone"))
+    )
+    signal, network = blend.read("both.csv"), blend.fits[0].network
+    ours, alone = network(signal).values, plain.fits[0].network(signal).values
+    votes = network.forests[0](network.described(signal))
+    assert votes.std(0).min() > 0.2
+    torch.testing.assert_close(ours[:, 0], alone[:, 0])
+    torch.testing.assert_close(ours[:, 1:].softmax(1), (alone[:, 1:].softmax(1) + votes) / 2)
+
+    done = cli("export", "run5", "--output", "model.pt2")
+    assert done.status == 0, done.err
+    tensors = signal.values, signal.edges, F.pad(signal.sizes.cumsum(0), (1, 0)), signal.edge_values
+    exported = torch.export.load("model.pt2").module()(*tensors)
+    torch.testing.assert_close(exported.float(), blend(signal).float())
+    again = gdlbench.train(*mixed_table(), "model.trees=3", "init=run5")
+    assert len(gdlbench.load(again).fits[0].network.forests[0].roots) == 3
+
+
+@pytest.mark.parametrize(
+    ("cells", "word"), [(10, "seed=0"), (10**6, "optim.class_weights=balanced")]
+)
+def test_no_forest_is_grown_on_much_data_or_against_class_weights(monkeypatch, cells, word):
+    monkeypatch.setattr("gdlbench.domains.graphs.blend.MAX_CELLS", cells)
+    given = words("graphs", assay(), "data.target=active", "protocol=holdout", "logger=none")
+    run = gdlbench.train(*given, "trainer.max_epochs=1", word)
+    assert not gdlbench.load(run).fits[0].network.forests[0].is_grown

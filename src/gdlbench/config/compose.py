@@ -37,7 +37,7 @@ from gdlbench.errors import InputError, unknown
 COMMON = ("standardise", "symmetrize")
 #: The keys of a model that are not knobs.
 STRUCTURE = (
-    *("name", "domain", "about", "claims", "choices", "blocks", "invariant", "head"),
+    *("name", "domain", "about", "claims", "choices", "blocks", "invariant", "head", "forest"),
     *("_target_", "args", *COMMON),
 )
 

@@ -20,6 +20,7 @@ Positive = Annotated[float, Field(gt=0)]
 Spec = dict[str, Any]
 
 LOGGERS = ("wandb", "csv", "tensorboard")
+MAX_TREES = 10_000
 
 
 class Section(BaseModel):
@@ -100,6 +101,13 @@ class DataConfig(OpenSection):
         return Path(self.title).stem
 
 
+class ForestConfig(Section):
+    #: How many trees are grown for each target.
+    trees: Annotated[int, Field(ge=1, le=MAX_TREES)]
+    #: The invariant layer that describes a graph to them.
+    features: Any
+
+
 class ModelConfig(OpenSection):
     name: str
     #: The groups that the model should be invariant or equivariant to. Each run measures them.
@@ -123,6 +131,8 @@ class ModelConfig(OpenSection):
     standardise: bool = True
     #: A group to average the model over, which makes it invariant or equivariant.
     symmetrize: str | None = None
+    #: For graphs: a random forest whose probabilities are averaged with the network's.
+    forest: ForestConfig | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -147,6 +147,10 @@ class Classification(Task):
         chosen = targets == torch.arange(self.width)
         return [chosen.double().where(chosen.any(1, keepdim=True), torch.nan)]
 
+    @property
+    def logits(self) -> list[range]:
+        return [] if self.weighted else [range(self.width)]
+
     def from_averages(self, means: Tensor) -> Tensor:
         return (means + UNSEEN_SHARE / self.width).log()
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -105,6 +106,12 @@ class MultiTask(Task):
 
     def averageable(self, targets: Tensor) -> list[Tensor]:
         return [part for _, task, own in self.each(None, targets) for part in task.averageable(own)]
+
+    @property
+    def logits(self) -> list[range]:
+        starts = accumulate((task.width for task in self.tasks.values()), initial=0)
+        pairs = zip(self.tasks.values(), starts, strict=False)
+        return [range(n + own.start, n + own.stop) for task, n in pairs for own in task.logits]
 
     def from_averages(self, means: Tensor) -> Tensor:
         return torch.cat([task.from_averages(own) for _, task, own in self.each(means)], 1)

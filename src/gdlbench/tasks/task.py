@@ -124,6 +124,11 @@ class Task(nn.Module, ABC):
         """Each target as [rows, outputs] whose mean over similar rows predicts it. NaN is blank."""
         return [*self.standardised(targets).split(1, 1)]
 
+    @property
+    def logits(self) -> list[range]:
+        """For each target of classes, the outputs whose softmax estimates its probabilities."""
+        return []
+
     def from_averages(self, means: Tensor) -> Tensor:
         """The outputs for such means, [rows, width]."""
         return means

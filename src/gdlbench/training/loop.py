@@ -21,6 +21,7 @@ from gdlbench.data.dataset import Dataset
 from gdlbench.domains import Domain
 from gdlbench.domains.subsets import subset_signals
 from gdlbench.errors import RunError
+from gdlbench.seeding import seeded
 from gdlbench.storage import write_json
 from gdlbench.tasks.predictor import Predictor
 from gdlbench.training.callbacks import Closing, Diverged, Epochs, History
@@ -70,6 +71,10 @@ def complete(
     if len(fit.split.test):
         if history.best_weights:
             predictor.load_state_dict(history.best_weights)
+        with seeded(fit.seed_for(0)):
+            domain.conclude(
+                predictor.cpu().network, in_order(signal, fit.split.train), predictor.task
+            )
         finish(fit, domain, dataset, predictor.to(device), history)
     else:
         write_json(fit.record, history.curve[history.best_epoch - 1] if history.curve else {})

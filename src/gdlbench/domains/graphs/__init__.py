@@ -1,12 +1,15 @@
 """Graphs: features X and an adjacency A, on which a permutation P acts as (PX, PAPᵀ)."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from gdlbench.blueprint.build import Layers
+from gdlbench.blueprint import Blueprint, Signal, Space
+from gdlbench.blueprint.build import Layers, common_layers, factory
+from gdlbench.config.schema import ModelConfig
 from gdlbench.domains import Domain
 from gdlbench.domains.graphs import datasets, drawing
+from gdlbench.domains.graphs.blend import Blend
 from gdlbench.domains.graphs.layers import (
     attention,
     coarsening,
@@ -28,10 +31,21 @@ from gdlbench.tasks.task import Task
 
 
 class GraphDomain(Domain):
-    """A model's head may be a forest, which is built for the task."""
+    """A forest may be a model's head or, as `model.forest`, vote beside it."""
 
     def task_layers(self, task: Task) -> Layers:
         return {"forest": partial(Forest, task=task)}
+
+    def network(self, model: ModelConfig, space: Space, task: Task) -> Blueprint:
+        plain = super().network(model, space, task)
+        if not model.forest or task.place != "sample":
+            return plain
+        features = factory(model.forest.features, {**common_layers(Graphs), **self.layers})
+        return Blend(plain, features(space), task, model.forest.trees)
+
+    def conclude(self, network: Blueprint, batches: Iterable[Signal], task: Task) -> None:
+        if isinstance(network, Blend):
+            network.grow(batches, task)
 
     def drawing(self, preparation: Mapping[str, Any]) -> Callable[..., None] | None:
         reader = preparation.get("reader", {})

@@ -9,18 +9,26 @@ from torch import Tensor, nn
 
 from gdlbench.blueprint import Signal, Space
 from gdlbench.blueprint.estimator import Estimator
+from gdlbench.config.schema import MAX_TREES
 from gdlbench.errors import InputError
 from gdlbench.tasks.task import Task
 
 #: A split tries a third of the features or, on more rows than this, as many fewer, down to √n.
 FEW_ROWS = 600
-MAX_TREES = 10_000
 
 
 def rounded(features: Tensor) -> Tensor:
     """To twelve bits, so that no split tells apart sums that differ by their order alone."""
     mantissa, exponent = features.float().frexp()
     return (mantissa * 4096).round().ldexp(exponent - 12)
+
+
+def lower(
+    nodes: Tensor, rows: Tensor, features: Tensor, feature: Tensor, threshold: Tensor, right: Tensor
+) -> Tensor:
+    """For each walk, the child that its row of `features` goes to. A leaf stays where it is."""
+    goes_right, child = features[rows, feature[nodes]] > threshold[nodes], right[nodes]
+    return child.where(goes_right, nodes + 1).where(child > 0, nodes)
 
 
 class Trees(nn.Module):
@@ -36,8 +44,14 @@ class Trees(nn.Module):
         self.means: Tensor = nn.Buffer(torch.zeros(1, width))
         self.register_load_state_dict_pre_hook(Trees.resize)
 
+    @property
+    def is_grown(self) -> bool:
+        return len(self.right) > 1
+
     def resize(self, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
         """To the stored trees, in which each walk must end at a leaf."""
+        if any(prefix + name not in state for name, _ in self.named_buffers()):
+            return  # as under `init`, which takes only what has the same shape
         for name, own in [*self.named_buffers()]:
             setattr(self, name, own.new_empty(len(state[prefix + name]), *own.shape[1:]))
         roots, right, feature = (state[prefix + name] for name in ("roots", "right", "feature"))
@@ -50,10 +64,14 @@ class Trees(nn.Module):
         ):
             raise ValueError("these are no trees")
 
-    def fit(self, features: Tensor, wanted: Tensor, count: int, leaf: int) -> None:
+    def fit(self, features: Tensor, wanted: Tensor, count: int, leaf: int = 1) -> None:
+        """From `features` [rows, features] to `wanted` [rows, width], in which NaN is blank."""
         from scipy.sparse import csc_array
         from sklearn.ensemble import RandomForestRegressor
 
+        if not (known := ~wanted.isnan().any(1)).any():
+            return
+        features, wanted = features[known], wanted[known]
         varying = (features != features[0]).any(0).nonzero()[:, 0]
         if not len(varying):
             varying = varying.new_zeros(1)
@@ -79,12 +97,20 @@ class Trees(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         """[samples, width]: the mean over the trees of the leaves that the samples reach."""
         nodes = self.roots.repeat(len(features))
-        walking = self.right[nodes].nonzero()[:, 0]
-        while len(walking):
-            at = nodes[walking]
-            values = features[walking // len(self.roots), self.feature[at]]
-            nodes[walking] = at = self.right[at].where(values > self.threshold[at], at + 1)
-            walking = walking[self.right[at] > 0]
+        rows = torch.arange(len(nodes), device=nodes.device) // len(self.roots)
+        given = features, self.feature, self.threshold, self.right
+        if torch.compiler.is_compiling():  # where no size may depend on the values
+            (nodes,) = torch.ops.higher_order.while_loop(
+                lambda nodes, *rest: rest[-1][nodes].any(),
+                lambda *arguments: (lower(*arguments),),
+                (nodes,),
+                (rows, *given),
+            )
+        else:
+            walks = self.right[nodes].nonzero()[:, 0]
+            while len(walks):
+                nodes[walks] = reached = lower(nodes[walks], rows[walks], *given)
+                walks = walks[self.right[reached] > 0]
         return self.means[nodes].unflatten(0, (len(features), -1)).mean(1)
 
 
@@ -110,8 +136,7 @@ class Forest(Estimator):
     def fit(self, features: Tensor, wanted: list[Tensor]) -> None:
         features = rounded(features)
         for trees, own in zip(self.parts, wanted, strict=True):
-            if (known := ~own.isnan().any(1)).any():
-                trees.fit(features[known], own[known], self.trees, self.leaf)  # type: ignore[operator]
+            trees.fit(features, own, self.trees, self.leaf)  # type: ignore[operator]
 
     def forward(self, signal: Signal) -> Signal:
         features = rounded(signal.values)
