@@ -64,7 +64,8 @@ class GroupConvolution(Layer):
         nn.init.uniform_(self.weight, -bound, bound)
 
     def extra_repr(self) -> str:
-        notes = ["stride 2"] * (self.stride == 2) + ["zero padding"] * (not self.wraps)
+        unusual = {"stride 2": self.stride == 2, "zero padding": not self.wraps}
+        notes = [note for note, holds in unusual.items() if holds]
         return f"with {' and '.join(notes)}" if notes else ""
 
     def filters(self) -> Tensor:
