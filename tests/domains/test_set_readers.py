@@ -288,6 +288,8 @@ def test_compressed_pcd_reads_like_the_plain_one():
 def test_a_cloud_has_its_numbers_read_as_any_table():
     shape = FORMATS[".csv"](write("a.csv", "x;y;z\n-610,94;-1.500,00;92,88\n1.475;2;3,5\n"))
     assert shape.points.tolist() == [[-610.94, -1500, 92.88], [1475, 2, 3.5]]
+    bare = FORMATS[".csv"](write("b.csv", "-1,5;-2.500,00;3,25\n4,5;1.000,50;6,75\n"))
+    assert bare.points.tolist() == [[-1.5, -2500, 3.25], [4.5, 1000.5, 6.75]]
 
 
 def saved(form, vertices, triangles):

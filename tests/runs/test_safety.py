@@ -142,7 +142,7 @@ def test_an_audit_reads_only_data_that_the_user_has_named(cli):
 @pytest.mark.parametrize(
     ("file", "change", "message"),
     [
-        ("results.json", lambda r: r["fits"][0].update(seed="0/../../.."), "damaged"),
+        ("results.json", lambda r: r["fits"][0].update(seed="0/../../../outside"), "damaged"),
         ("data.json", lambda d: d["task"]["spec"].update(_target_="os.getcwd"), "--trust"),
         ("data.json", lambda d: d["space"].update(width=10**8), "does not fit"),
         (
@@ -153,6 +153,7 @@ def test_an_audit_reads_only_data_that_the_user_has_named(cli):
     ],
 )
 def test_a_run_chooses_no_path_no_code_and_no_size(cli, file, change, message):
+    shutil.copytree("run/fits/fold0-seed0", "outside")
     edit(f"run/{file}", change)
     done = cli("predict", "run", "clouds")
     assert done.status == 2 and message in done.err
