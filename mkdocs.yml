@@ -12,11 +12,11 @@ hooks: [scripts/source_links.py]
 theme:
   name: material
   font: false
-  features: [navigation.sections, navigation.footer]
+  features: [navigation.sections, navigation.footer, toc.integrate]
   palette:
     primary: blue grey
 markdown_extensions:
-  - toc: {permalink: true, toc_depth: 4}
+  - toc: {permalink: true, toc_depth: 3}
   - pymdownx.superfences
 
 nav:

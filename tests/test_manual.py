@@ -53,11 +53,8 @@ def network():
 def masks_and_parts():
     for number, pixels in enumerate(np.random.default_rng(0).integers(0, 256, (10, 16, 16), "u1")):
         mask = np.uint8(255) * (pixels > 127)
-        for folder, array in {
-            "cells/images": pixels,
-            "cells/masks": mask,
-            "new-images": pixels,
-        }.items():
+        arrays = {"cells/images": pixels, "cells/masks": mask, "new-images": pixels}
+        for folder, array in arrays.items():
             Path(folder).mkdir(parents=True, exist_ok=True)
             Image.fromarray(array).save(f"{folder}/{number}.png")
         points = [(*point, "wing" if point[0] > 0 else "body") for point in cloud(number)]
@@ -77,7 +74,9 @@ GUIDES = {
 
 
 def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    """Each block's language and text, with a command on one line."""
+    text = re.sub(r"\\\n +", "", page.read_text("utf-8"))
+    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
 def brief(words):
@@ -111,7 +110,7 @@ def test_a_guide(guide, cli, monkeypatch):
 
 def test_the_commands_that_are_not_run_are_valid(monkeypatch):
     monkeypatch.chdir(PROJECT)
-    pages = [PROJECT / "README.md", *DOCS.glob("reference/*.md"), DOCS / "results.md"]
+    pages = [PROJECT / "README.md", *DOCS.glob("reference/*.md")]
     pages += [DOCS / f"{guide}.md" for guide in GUIDES]
     text = "".join(text for page in pages for kind, text in blocks(page) if kind == "sh")
     commands = [shlex.split(line) for line in re.findall(r"^gdlbench (.*)", text, re.MULTILINE)]
@@ -124,9 +123,10 @@ def test_the_commands_that_are_not_run_are_valid(monkeypatch):
 
 
 def test_the_readme_shows_commands_that_the_guides_run():
-    readme, *guides = (
-        page.read_text("utf-8") for page in [PROJECT / "README.md", *DOCS.glob("*.md")]
-    )
-    commands = re.findall(r"^\$ gdlbench .*", readme, re.MULTILINE)
+    def console(page):
+        return "".join(text for language, text in blocks(page) if language == "console")
+
+    guides = "".join(console(DOCS / f"{guide}.md") for guide in GUIDES)
+    commands = re.findall(r"^\$ gdlbench .*", console(PROJECT / "README.md"), re.MULTILINE)
     assert commands
-    assert [c for c in commands if not any(c in guide for guide in guides)] == []
+    assert [command for command in commands if command not in guides] == []

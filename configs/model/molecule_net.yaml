@@ -10,7 +10,7 @@ encodings: none
 dropout: 0.0
 head_depth: 1
 
-trees: 100
+trees: 100 # the trees of the forest, for each target
 forest: # null leaves the network alone
   trees: ${model.trees}
   features:
