@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from dataclasses import dataclass
@@ -16,6 +17,11 @@ def pytest_configure(config):
     """Many tests expect the same weights twice, and a GPU sums in no fixed order."""
     if config.getoption("markexpr") != "gpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+
+
+def pytest_collection_finish():
+    """The libraries' million objects live on, so no search for garbage need visit them."""
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):

@@ -4,6 +4,7 @@ A server imports the two, but nothing of gdlbench, and forks for each command. O
 such a fork safe, so elsewhere each command starts from nothing.
 """
 
+import gc
 import json
 import os
 import runpy
@@ -84,4 +85,5 @@ def become(arguments, environment, folder, out, err):
 
 if __name__ == "__main__":
     import_module("pytorch_lightning")
+    gc.freeze()  # or each child's search for garbage would copy all the memory
     become(*next_request())
