@@ -191,7 +191,7 @@ def predictions(data: str, faulty: gdlbench.RunFolder, mended: gdlbench.RunFolde
     labels = gdlbench.load(faulty).labels
     models = ("with the fault", faulty, ORANGE), ("mended", mended, BLUE)
     for row, (name, run, colour) in enumerate(models, 1):
-        found, samples = audit_run(run, samples=8, elements=8, trust=True)
+        found, samples = audit_run(run, samples=8, elements=8)
         for column, orbit in enumerate(found.orbits.samples):
             axes = figure.add_subplot(cells[row, column])
             axes.bar(labels, orbit.counts, color=colour)

@@ -11,7 +11,7 @@ from gdlbench.adapters import Groups, adapter_for
 from gdlbench.api import opened
 from gdlbench.errors import InputError
 from gdlbench.runs.folder import RunFolder
-from gdlbench.symmetry.findings import ELEMENTS, SAMPLES, Audit
+from gdlbench.symmetry.findings import SAMPLES, Audit
 from gdlbench.symmetry.models import audit_run
 from gdlbench.symmetry.modules import audit_module
 
@@ -25,7 +25,7 @@ def audit(
     output: Any = "auto",
     vectors: str | Sequence[str] = (),
     channels_first: bool | None = None,
-    elements: int = ELEMENTS,
+    elements: int | None = None,
     call: Callable[[Any, Any], Any] | None = None,
     dtype: torch.dtype = torch.float64,
     trust: bool = False,
@@ -46,7 +46,8 @@ def audit(
             `None` asks for invariance.
         vectors: The attributes of graphs that rotate with `pos`.
         channels_first: Whether the channels come before the points, where a shape leaves it open.
-        elements: How many elements are drawn from a group that is too large to list.
+        elements: How many elements of each group to try, or all if it has fewer. By default, all
+            of up to 1,024, and else 32; a costly module that has failed gets no more.
         call: A function `call(model, inputs)` that stands in for `model(inputs)`.
         dtype: The precision in which the verdict is reached.
         trust: Whether code that a run names may be executed.

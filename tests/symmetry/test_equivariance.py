@@ -243,3 +243,29 @@ def test_cdist_s_shortcut_for_many_points_raises_no_alarm():
             return torch.cdist(x, x).tanh().sum(2, keepdim=True)
 
     assert not gdlbench.audit(Distances(), torch.randn(3, 40, 3), "E(3)", claims="E(3)").refuted
+
+
+def test_sound_layers_and_a_broken_output_are_explained():
+    def leaky(model, x):
+        return model[2](model[1](model[0](centred(x)) + x[..., 2:])).amax(1)
+
+    model = nn.ModuleList([nn.Linear(3, 4), nn.Linear(4, 4), nn.Linear(4, 5)])
+    found = audit(model, torch.randn(2, 6, 3), "translation", call=leaky, elements=2)
+    assert "broken" not in str(found) and "output=" not in str(found)
+    assert "from 1 (Linear) on, the values move with the inputs" in str(found)
+    assert "output=" in str(
+        audit(nn.Identity(), torch.randn(2, 6, 3), "rotation", output="scalars")
+    )
+
+
+@pytest.mark.parametrize(
+    ("elements", "passes", "tried"),
+    [(None, 1, "stopped after 1 of all 16"), (5, 5, "5 random"), (20, 16, "all 16")],
+)
+def test_the_elements_that_are_asked_for_are_tried(monkeypatch, elements, passes, tried):
+    monkeypatch.setattr("gdlbench.symmetry.trial.PATIENCE", 0)
+    model, calls = nn.Sequential(nn.Flatten(), nn.Linear(16, 2)), []
+    call = lambda model, x: calls.append(x) or model(x)  # noqa: E731
+    found = audit(model, torch.randn(1, 1, 4, 4), "shift", elements=elements, call=call)
+    assert found.groups["shift"].elements == f"{tried} elements"
+    assert passes <= len(calls) <= passes + 4

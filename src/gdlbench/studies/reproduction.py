@@ -19,7 +19,7 @@ from gdlbench.statistics.scores import interval
 from gdlbench.studies.findings import compared, verdict
 from gdlbench.studies.frontend import Frontend
 from gdlbench.studies.results import Reproduced
-from gdlbench.symmetry.findings import ELEMENTS, SAMPLES
+from gdlbench.symmetry.findings import SAMPLES
 from gdlbench.symmetry.models import audit_run, save_audit
 from gdlbench.training.results import headline
 
@@ -60,7 +60,7 @@ def audit_once(folder: Path, plan: Poster) -> None:
         # A short budget also audits fewer samples.
         samples = SAMPLES if plan.budget == "poster" else SAMPLES // 10
         run = RunFolder.open(folder, trust=True)
-        save_audit(folder, *audit_run(run, samples=samples, elements=ELEMENTS))
+        save_audit(folder, *audit_run(run, samples=samples))
 
 
 def many_splits(jobs: Mapping[str, Job], runs: list[dict[str, Any]]) -> ManySplits:

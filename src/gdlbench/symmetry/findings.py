@@ -36,6 +36,8 @@ class Finding(GroupFinding):
     untouched: list[str] = Field(default_factory=list)
     outputs: dict[str, str] = Field(default_factory=dict)
     unchecked: list[str] = Field(default_factory=list)
+    #: What may explain a break at the output, where no layer is at fault.
+    remarks: list[str] = Field(default_factory=list)
 
     def scope(self) -> str:
         facts = [f"transformed {', '.join(self.transformed)}"]
@@ -44,8 +46,6 @@ class Finding(GroupFinding):
         facts += [f"{name} taken as {kind}" for name, kind in self.outputs.items()]
         if self.unchecked:
             facts.append(f"{counted(len(self.unchecked), 'layer')} not checked")
-        if self.first_break == "the output":
-            facts.append("output= can say otherwise")
         return "; ".join(facts)
 
 
@@ -77,7 +77,7 @@ class Audit(AuditRecord):
             f"NOT SHOWN, as {found.inconclusive}" if found.inconclusive else verdict(found) + where
         )
         lines = [f"{name} ({found.about}): {said}", "; ".join(facts)]
-        return "\n  ".join([*lines, found.scope()] if found.transformed else lines)
+        return "\n  ".join([*lines, found.scope(), *found.remarks] if found.transformed else lines)
 
     def __str__(self) -> str:
         errors: dict[tuple[str, str], dict[str, str]] = {}

@@ -18,7 +18,7 @@ from gdlbench.blueprint.evaluation import evaluating
 from gdlbench.errors import InputError
 from gdlbench.runs.schema import LayerFinding
 from gdlbench.seeding import seeded
-from gdlbench.symmetry.findings import Finding
+from gdlbench.symmetry.findings import ELEMENTS, Finding
 from gdlbench.symmetry.survey import TOLERANCE, Pairs, Survey, holds, output_errors, rows
 from gdlbench.symmetry.trace import Step, trace_blueprint
 from gdlbench.tasks.task import Task
@@ -27,10 +27,10 @@ MAX_LISTED = 1024  # a group with more elements is sampled
 TRACED_SAMPLES = 4
 
 
-def all_elements(group: Group, signal: Signal, draws: int) -> Tensor | None:
-    """Each element of the group, unless it has so many that `draws` random ones must do."""
+def all_elements(group: Group, signal: Signal, most: int | None) -> Tensor | None:
+    """Each element of the group, unless it has more than `most`, or by default `MAX_LISTED`."""
     listed = group.elements(signal)
-    return None if listed is None or len(listed) > max(MAX_LISTED, draws) else listed
+    return None if listed is None or len(listed) > (most or MAX_LISTED) else listed
 
 
 def inert(group: Group) -> InputError:
@@ -70,13 +70,16 @@ def measure(
     signal: Signal,
     *,
     claimed: bool,
-    draws: int,
+    draws: int = ELEMENTS,
+    most: int | None = None,
     task: Task | None = None,
     dtype: torch.dtype = torch.float64,
 ) -> Finding:
+    """A large group gives `draws` elements. With `most`, each group gives at most that many."""
+    draws = draws if most is None else most
     if not len(signal) or draws < 1:
         raise InputError("An audit needs at least one sample and one element.")
-    listed = all_elements(group, signal, draws)
+    listed = all_elements(group, signal, most)
     elements = draws if listed is None else listed
     survey = Survey(network, group, signal, elements, task)
     if not survey.acted:

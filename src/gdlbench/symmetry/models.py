@@ -25,7 +25,7 @@ from gdlbench.runs.loading import load_predictor, run_dataset, run_domain
 from gdlbench.runs.schema import Orbit, Orbits
 from gdlbench.seeding import seeded, shuffled
 from gdlbench.storage import write_tensors
-from gdlbench.symmetry.findings import ELEMENTS, Audit, Finding
+from gdlbench.symmetry.findings import Audit, Finding
 from gdlbench.symmetry.measure import TRACED_SAMPLES, measure
 from gdlbench.symmetry.subject import Subject
 from gdlbench.symmetry.survey import Survey
@@ -37,7 +37,7 @@ ORBIT_ELEMENTS = 500
 
 
 def audit_run(
-    run: RunFolder, *, samples: int, elements: int, groups: list[str] | None = None
+    run: RunFolder, *, samples: int, elements: int | None = None, groups: list[str] | None = None
 ) -> tuple[Audit, Signal]:
     """The audit of a run's first fit, and the samples of its orbits."""
     domain, config, dataset = run_domain(run), run.config, run_dataset(run)
@@ -70,7 +70,7 @@ def save_audit(folder: Path, found: Audit, signal: Signal) -> None:
 
 
 def audit_untrained(
-    config: Config, *, samples: int, elements: int, groups: list[str] | None = None
+    config: Config, *, samples: int, elements: int | None = None, groups: list[str] | None = None
 ) -> Audit:
     """Symmetry comes from the architecture, so random weights show it as well as trained ones."""
     domain, _, dataset = open_data(config)
@@ -93,7 +93,7 @@ def audit_network(
     config: Config,
     domain: Domain,
     signal: Signal,
-    elements: int,
+    elements: int | None,
     groups: list[str] | None,
 ) -> Audit:
     require("group", groups or [], [*domain.groups])
@@ -103,7 +103,7 @@ def audit_network(
             domain.groups[name],
             signal,
             claimed=name in config.model.claims,
-            draws=elements,
+            most=elements,
             task=predictor.task,
         )
         for name in groups or config.domain.groups
@@ -124,7 +124,7 @@ def look_inside(layer: Module, group: Group, signal: Signal, found: Finding) -> 
         found.holds, found.first_break, found.tolerance = True, None, subject.limit
         return
     with seeded(0), suppress(InputError):  # the group may leave these few samples as they are
-        if (inner := Trials(subject, "auto", ELEMENTS).measure(group).first_break) != "the output":
+        if (inner := Trials(subject, "auto").measure(group).first_break) != "the output":
             found.first_break = inner or found.first_break
 
 

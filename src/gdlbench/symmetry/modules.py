@@ -25,7 +25,7 @@ def audit_module(
     adapter: Adapter,
     groups: Groups | None,
     claims: Groups,
-    elements: int,
+    elements: int | None,
     call: Callable[[Any, Any], Any] | None,
     dtype: torch.dtype,
     output: Any,
@@ -35,7 +35,7 @@ def audit_module(
     claimed = groups_for(adapter, claims)
     if not (chosen := claimed | groups_for(adapter, groups) | claimed):
         raise InputError("An audit needs at least one group.")
-    if not adapter.signal.values.numel() or elements < 1:
+    if not adapter.signal.values.numel() or (elements is not None and elements < 1):
         raise InputError("An audit needs at least one sample and one element.")
     for name, group in claimed.items():
         if not all(factor.claimable for factor in factors_of(group)):
@@ -49,7 +49,7 @@ def audit_module(
         raise InputError("A network of gdlbench's states its output's type, so leave out output=.")
     else:
         signal = adapter.signal
-        one = partial(measure, network, signal=signal, claimed=False, draws=elements, dtype=dtype)
+        one = partial(measure, network, signal=signal, claimed=False, most=elements, dtype=dtype)
 
     @cache
     def factor_finding(group: Group) -> Finding:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -18,10 +19,10 @@ from gdlbench.groups.euclidean import Translation
 from gdlbench.groups.lattice import Shift
 from gdlbench.runs.schema import LayerFinding
 from gdlbench.symmetry.calls import Call, culprit, recording
-from gdlbench.symmetry.findings import Finding
+from gdlbench.symmetry.findings import ELEMENTS, Finding
 from gdlbench.symmetry.hidden import UNSUITED, Comparison, gram_error
 from gdlbench.symmetry.measure import all_elements, inert, relative
-from gdlbench.symmetry.subject import Subject
+from gdlbench.symmetry.subject import Subject, changed
 from gdlbench.symmetry.survey import BATCH_NUMBERS, output_errors, rows
 
 BATCH_SAMPLES = 8
@@ -31,10 +32,14 @@ MARGIN = 100  # by which an output must answer more to its inputs than to the gr
 
 
 class Trials:
-    """What all groups share. With `output` None, no group may change the outputs at all."""
+    """What all groups share. With `output` None, no group may change the outputs at all.
 
-    def __init__(self, subject: Subject, output: Any, draws: int) -> None:
-        self.subject, self.adapter, self.draws = subject, subject.adapter, draws
+    `most` is the number of elements that the user has asked for.
+    """
+
+    def __init__(self, subject: Subject, output: Any, most: int | None = None) -> None:
+        self.subject, self.adapter = subject, subject.adapter
+        self.most, self.draws = most, most or ELEMENTS
         self.output, signal = output, subject.adapter.signal.without_targets().cast(subject.dtype)
         size = min(BATCH_SAMPLES, max(1, BATCH_NUMBERS * len(signal) // signal.values.numel()))
         self.batches = [signal.take(index) for index in torch.arange(len(signal)).split(size)]
@@ -124,7 +129,7 @@ class Trials:
         return group.distance(elements, ours, theirs, coarse=True)
 
     def measure(self, group: Group) -> Finding:
-        subject, listed = self.subject, all_elements(group, self.batches[0], self.draws)
+        subject, listed = self.subject, all_elements(group, self.batches[0], self.most)
         total = self.draws if listed is None else len(listed)
         errors: dict[str, dict[Any, float]] = defaultdict(lambda: defaultdict(float))
         flips: dict[Any, list[Tensor]] = defaultdict(list)
@@ -135,8 +140,8 @@ class Trials:
             for number, place, elements in self.elements(group, listed):
                 signal = group.transformed(elements, self.batches[place])
                 parts = subject.parts(native := self.adapter.native(signal), signal)
-                changed = {n for n, x in inputs[place].items() if not same(x, parts.get(n))}
-                transformed |= changed
+                moved = {n for n, x in inputs[place].items() if not same(x, parts.get(n))}
+                transformed |= moved
                 now = {}
                 for name, actual in self.read(subject(native), signal).items():
                     for key, error, flipped in self.compare(
@@ -146,16 +151,19 @@ class Trials:
                         flips[name, key] += [] if flipped is None else [flipped]
                 best = {name: min(own, key=own.__getitem__) for name, own in errors.items()}
                 error = max(errors[name][key] for name, key in best.items())
-                cases.append((now, bool(changed), place, elements))
+                cases.append((now, bool(moved), place, elements))
                 bar.update(number + 1 - bar.n)
                 whole = place == len(self.batches) - 1 or number >= self.draws
-                if whole and error > subject.limit and len(cases) * self.cost > PATIENCE:
+                costly = not self.most and len(cases) * self.cost > PATIENCE
+                if whole and costly and error > subject.limit:
                     break
         if not transformed:
             raise inert(group)
         worst = max(cases, key=lambda case: (max(case[0].get(k, 0) for k in best.items()), case[1]))
         decisions = [flipped for key in best.items() for flipped in flips[key]]
-        tried = f"{number + 1} random" if listed is None or number + 1 < total else f"all {total}"
+        tried = f"{total} random" if listed is None else f"all {total}"
+        if number + 1 < total:
+            tried = f"stopped after {number + 1} of {tried}"
         found = Finding(
             about=group.about,
             claimed=False,
@@ -215,6 +223,22 @@ class Trials:
                 names = {"stage": call.name, "layer": call.layer}
                 found.layers.append(LayerFinding(**names, error=value, holds=value <= limit))
         found.first_break = None if found.holds else culprit(root, holds)
+        if found.first_break != "the output":
+            return
+
+        def moves(call: Call) -> bool:
+            pairs = zip(call.outputs, getattr(twins.get(call.name), "outputs", []), strict=False)
+            return any(torch.is_tensor(x) and changed(x, y, limit) for x, y in pairs)
+
+        # No layer is at fault, so say why their rows and the verdict differ.
+        last = [*takewhile(moves, reversed([*root.descendants()]))]
+        if last and {*found.outputs.values()} <= {"scalars", "unchanged"}:
+            found.remarks.append(
+                f"from {last[-1]} on, the values move with the inputs, "
+                "as a hidden layer's may but the output's may not"
+            )
+        if self.output and not (group.relabels or isinstance(group, Translation)):
+            found.remarks.append("if the output should transform in another way, set output=")
 
 
 def same(first: Tensor, second: Tensor | None) -> bool:

@@ -9,7 +9,7 @@ from gdlbench.cli.console import print_table, progress_bar
 from gdlbench.config.compose import compose
 from gdlbench.errors import InputError, RunError
 from gdlbench.runs.folder import RunFolder
-from gdlbench.symmetry.findings import ELEMENTS, SAMPLES, Audit
+from gdlbench.symmetry.findings import SAMPLES, Audit
 from gdlbench.text import counted
 
 DATA_SAMPLES = 4500
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
     parser.add_argument("--group", action="append", help="only this group; may be repeated")
     parser.add_argument("--samples", type=int, help="the most samples to transform")
-    parser.add_argument("--elements", type=int, help="draws from a large group")
+    parser.add_argument("--elements", type=int, help="the most elements to try of each group")
 
 
 def run(arguments: Namespace) -> int:
@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> int:
 
 
 def sizes(arguments: Namespace) -> dict:
-    samples, elements = arguments.samples or SAMPLES, arguments.elements or ELEMENTS
+    samples, elements = arguments.samples or SAMPLES, arguments.elements
     return {"samples": samples, "elements": elements, "groups": arguments.group}
 
 
