@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -25,6 +27,8 @@ OURS = (
 )
 PREDICTED = 40_000
 
+Clock = Callable[[], float]
+
 
 def split_table(source: Path, run: Path) -> pd.DataFrame:
     """The rows that our run used, each with its subset there."""
@@ -38,7 +42,7 @@ def split_table(source: Path, run: Path) -> pd.DataFrame:
 def rows(options: Namespace) -> Rows:
     if not options.chemprop:
         raise SystemExit("Give --chemprop, the command of an environment that has Chemprop 2.")
-    yield "case", "test score", "CPU-seconds", "ratio"
+    yield "case", "test score", "seconds", "ratio"
     folder = Path(os.environ["GDLBENCH_DATA"], "molecules")
     for name in picked(CASES, options):
         file, target, is_class = CASES[name]
@@ -46,13 +50,13 @@ def rows(options: Namespace) -> Rows:
             cold = os.environ | {"OMP_NUM_THREADS": "1", "GDLBENCH_CACHE": f"{scratch}/cache"}
             here = {"env": cold, "cwd": scratch}
 
-            def timed(*words: object, here: dict = here) -> float:
-                start = cpu_seconds()
+            def timed(*words: object, here: dict = here, clock: Clock = cpu_seconds) -> float:
+                start = clock()
                 if words[0] == options.chemprop:
                     subprocess.run(words, check=True, capture_output=True, **here)
                 else:
                     gdlbench(*words, **here)
-                return cpu_seconds() - start
+                return clock() - start
 
             data = f"data.path={folder / file}", f"data.target={target}"
             ours = timed("train", *OURS.split(), *data, "out=run")
@@ -73,8 +77,13 @@ def rows(options: Namespace) -> Rows:
                 new = pd.read_csv(folder / "HIV.csv")["smiles"]
                 new = new[new.map(MolFromSmiles).notna()][:PREDICTED]  # or Chemprop would stop
                 new.to_csv(f"{scratch}/new.csv", index=False)
-                ours = timed("predict", "run", "new.csv", "--output", "ours.csv")
                 model = "--model-paths", "theirs/model_0/best.pt"
-                theirs = timed(options.chemprop, "predict", "-i", "new.csv", *model)
-                seconds = f"{ours:.0f} / {theirs:.0f}"
-                yield f"`predict` on {PREDICTED:,} SMILES", "", seconds, f"{theirs / ours:.1f}×"
+                clocks = {
+                    "one thread": {},
+                    "all cores, by the clock": {"here": {"cwd": scratch}, "clock": time.time},
+                }
+                for number, (cores, how) in enumerate(clocks.items()):
+                    ours = timed("predict", "run", "new.csv", "--output", f"{number}.csv", **how)
+                    theirs = timed(options.chemprop, "predict", "-i", "new.csv", *model, **how)
+                    case = f"`predict` on {PREDICTED:,} SMILES, {cores}"
+                    yield case, "", f"{ours:.0f} / {theirs:.0f}", f"{theirs / ours:.1f}×"
