@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, ClassVar, Self, cast
 
-import scipy
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -18,6 +17,7 @@ from gdlbench.blueprint.tracing import traced
 from gdlbench.data.hashing import hash_rows, mix
 from gdlbench.domains.graphs.isomorphism import isomorphism_keys
 from gdlbench.domains.graphs.neighbours import NeighbourSum
+from gdlbench.domains.matching import best_match
 
 #: Dense work on a whole dataset is done in parts of at most this many pairs of nodes.
 PAIRS_AT_ONCE = 1 << 20
@@ -275,13 +275,8 @@ class Graphs(Signal):
         if not torch.equal(self.sizes, other.sizes):
             return torch.tensor(torch.inf)
         scale, sizes = self.values.abs().max(), self.sizes.tolist()
-        gaps = []
-        for ours, theirs in zip(
-            *(s.surroundings(scale).split(sizes) for s in (self, other)), strict=True
-        ):
-            costs = torch.cdist(ours, theirs, p=1).nan_to_num().cpu()
-            match = scipy.optimize.linear_sum_assignment(costs)[1]
-            gaps.append((ours - theirs[match]).abs().max())
+        parts = zip(*(s.surroundings(scale).split(sizes) for s in (self, other)), strict=True)
+        gaps = [(ours - theirs[best_match(ours, theirs)]).abs().max() for ours, theirs in parts]
         return torch.stack(gaps).max()
 
     def surroundings(self, scale: Tensor) -> Tensor:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-import scipy
 import torch
 from torch import Tensor
 
 from gdlbench.blueprint.fields import POSITIONS, SCALARS, Field, FieldType
 from gdlbench.blueprint.signal import Reduction, Signal, Space
+from gdlbench.domains.matching import best_match
 
 BATCH_POINTS = 2**15
 #: An epoch passes over the points about once, but draws no more samples than this for it.
@@ -142,7 +142,4 @@ class Clouds(Signal):
 
     def aligned_gap(self, other: Self) -> Tensor:
         ours, theirs = (torch.cat([s.values, s.coordinates], dim=2) for s in (self, other))
-        costs = torch.cdist(ours, theirs, p=1).nan_to_num().cpu()
-        matches = (scipy.optimize.linear_sum_assignment(cost)[1] for cost in costs)
-        match = torch.stack([*map(torch.from_numpy, matches)])
-        return self.gap(other.points(match.to(ours.device)))
+        return self.gap(other.points(torch.stack([*map(best_match, ours, theirs)])))
