@@ -1,7 +1,9 @@
 """Running a network to evaluate it."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import torch
 from torch import nn
@@ -36,3 +38,18 @@ def evaluating(network: nn.Module) -> Iterator[Callable[[Signal], Signal]]:
                 kernel.fp32_precision = precision
         if training:
             network.train()
+
+
+def last_layer(module: nn.Module, run: Callable[[], object]) -> tuple[str, tuple[Any, ...]]:
+    """The name and the arguments of the last layer with weights that `run` calls.
+
+    If it calls none, both are empty.
+    """
+    met: deque[tuple[str, tuple[Any, ...]]] = deque([("", ())], maxlen=1)
+    with ExitStack() as hooks:
+        for name, layer in module.named_modules():
+            if [*layer.parameters(recurse=False)]:
+                hook = layer.register_forward_pre_hook(lambda _, x, n=name: met.append((n, x)))
+                hooks.enter_context(hook)
+        run()
+    return met[0]

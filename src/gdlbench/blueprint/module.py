@@ -1,12 +1,12 @@
 """An unchanged `nn.Module` as the one layer of a model."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from typing import Any
 
 from torch import Tensor
 
 from gdlbench.blueprint.calling import called, constructed
+from gdlbench.blueprint.evaluation import last_layer
 from gdlbench.blueprint.fields import Place
 from gdlbench.blueprint.layer import Layer
 from gdlbench.blueprint.signal import Signal, Space
@@ -38,15 +38,7 @@ class Module(Layer):
 
     def features(self, signal: Signal) -> Signal:
         """What the last of its layers with weights gets."""
-        seen: list[Any] = []
-        with ExitStack() as hooks:
-            for layer in self.module.modules():
-                if [*layer.parameters(recurse=False)]:
-                    hooks.enter_context(
-                        layer.register_forward_pre_hook(lambda _, x: seen.append(x))
-                    )
-            self.call(signal)
-        rows = seen[-1][0]
+        _, (rows, *_) = last_layer(self.module, lambda: self.call(signal))
         if len(rows) == len(signal) and rows.ndim == 2:
             return Signal(rows)
         return Signal(signal.reduce(signal.from_native(rows), "mean"))

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-from contextlib import ExitStack
 from typing import Any
 
 from torch import Tensor, nn
@@ -10,6 +9,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from gdlbench.blueprint import Blueprint, Signal
 from gdlbench.blueprint.dry_run import dry_run
+from gdlbench.blueprint.evaluation import last_layer
 from gdlbench.config.schema import Config
 from gdlbench.data.dataset import Dataset
 from gdlbench.data.splits import Split
@@ -50,7 +50,8 @@ class Start:
     def load(self, network: Blueprint, batch: Signal, fold: int, seed: int) -> list[str]:
         """Copy what agrees in name and shape, and give the names of the weights left fresh."""
         stored, own = self.weights(fold, seed), network.state_dict()
-        output = last_layer(network, batch)
+        last, _ = last_layer(network, lambda: dry_run(network, batch))
+        output = f"{last or 'output'}."  # the layer for the labels
         theirs = self.run.data["labels"], self.run.config.data.options.get("target")
         alike = theirs == (self.dataset.task.labels, self.config.data.options.get("target"))
         fitting = {n: stored[n] for n in own if n in stored and stored[n].shape == own[n].shape}
@@ -93,15 +94,3 @@ class Start:
 
 def keep_statistics(norm: nn.Module, _: Any) -> None:
     norm.training = False
-
-
-def last_layer(network: Blueprint, batch: Signal) -> str:
-    """The prefix of the last layer with weights that a batch meets: the one for the labels."""
-    met = ["output."]
-    with ExitStack() as stack:
-        for name, module in network.named_modules():
-            if [*module.parameters(recurse=False)]:
-                hook = module.register_forward_pre_hook(lambda *_, n=name: met.append(f"{n}."))
-                stack.enter_context(hook)
-        dry_run(network, batch)
-    return met[-1]
