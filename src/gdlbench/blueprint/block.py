@@ -78,3 +78,16 @@ class Blueprint(nn.Module):
         hidden = self.head(self.features(signal))
         outputs = self.output(hidden.values).to(self.standardise.mean.dtype)
         return hidden.with_values(outputs, self.space.type)
+
+
+class Extended(Blueprint):
+    """A blueprint that takes over the stages of a `plain` one, and adds to what they compute.
+
+    They keep their names, so that an audit and `init` find them as usual.
+    """
+
+    def __init__(self, plain: Blueprint) -> None:
+        nn.Module.__init__(self)
+        for name, stage in plain.named_children():
+            self.add_module(name, stage)
+        self.space = plain.space

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from gdlbench.blueprint import Blueprint, Signal, Space
+from gdlbench.blueprint.block import Extended
 from gdlbench.domains.atoms.layers.embedding import Embedding
 from gdlbench.domains.atoms.readers.frames import symbols
 from gdlbench.domains.atoms.reference import ELEMENTS, Reference
@@ -15,7 +16,7 @@ from gdlbench.errors import InputError
 from gdlbench.tasks.task import Task
 
 
-class Atomistic(Blueprint):
+class Atomistic(Extended):
     """A blueprint with a `Reference`. Where forces are wanted, they are F_i = −∂E/∂r_i."""
 
     replayable = False
@@ -23,10 +24,8 @@ class Atomistic(Blueprint):
     is_strict = True
 
     def __init__(self, plain: Blueprint, space: Space, task: Task, by: str) -> None:
-        nn.Module.__init__(self)
-        for name, part in plain.named_children():  # so that an audit finds its stages as usual
-            self.add_module(name, part)
-        self.differentiates, self.space = task.direct is not task, plain.space
+        super().__init__(plain)
+        self.differentiates = task.direct is not task
         if self.differentiates:
             self.space, by = space.with_width(task.width, task.field_type), "sum"
         is_sum = getattr(self.invariant, "by", None) == ["sum"]

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from gdlbench.blueprint import Blueprint, Layer, Signal
+from gdlbench.blueprint.block import Extended
 from gdlbench.domains.graphs.layers.forest import Trees, rounded
 from gdlbench.errors import InputError
 from gdlbench.tasks.task import Task
@@ -14,7 +15,7 @@ from gdlbench.tasks.task import Task
 MAX_CELLS = 200_000
 
 
-class Blend(Blueprint):
+class Blend(Extended):
     """A blueprint whose probabilities are averaged with those of a forest on other `features`.
 
     The forest is grown once the network is trained, and until then has no vote. Numbers are left
@@ -24,10 +25,8 @@ class Blend(Blueprint):
     def __init__(self, plain: Blueprint, features: Layer, task: Task, trees: int) -> None:
         if features.space.extent:
             raise InputError("model.forest.features must leave one point: end it with aggregate.")
-        nn.Module.__init__(self)
-        for name, part in plain.named_children():
-            self.add_module(name, part)
-        self.space, self.count, self.logits = plain.space, trees, task.logits
+        super().__init__(plain)
+        self.count, self.logits = trees, task.logits
         self.forest_features = features
         self.forests = nn.ModuleList(Trees(features.space.width, len(own)) for own in self.logits)
 
