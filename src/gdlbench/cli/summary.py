@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from statistics import stdev
-from typing import Any
 
 from gdlbench.cli.console import print_table
 from gdlbench.runs.folder import RunFolder
@@ -15,11 +14,6 @@ from gdlbench.text import shown
 def tested_text(run: RunFolder, metric: MetricInfo) -> str:
     """A test score, with its interval."""
     return metric.with_interval(*run.tested(metric))
-
-
-def optimistic_text(metric: MetricInfo, found: dict[str, Any]) -> str:
-    spread = f" ± {metric.text(found['deviation'])}" if found["deviation"] else ""
-    return metric.text(found[metric.key]) + spread
 
 
 def symmetry_text(run: RunFolder, group: str) -> str:
@@ -60,7 +54,7 @@ def print_summary(run: RunFolder, note: str = "") -> None:
         ("run folder", shown(run.path)),
     ]
     if results["optimistic"]:
-        score = optimistic_text(metric, results["optimistic"])
+        score = metric.with_deviation(results["optimistic"])
         rows.insert(1, ("optimistic", f"{score}, the epoch picked on test data (Xu et al. 2019)"))
     if note:
         rows.append(("W&B", f"offline; to upload: {note}" if " " in note else note))

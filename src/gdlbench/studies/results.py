@@ -111,8 +111,7 @@ def model_cells(row: ComparedModel, metric: MetricInfo) -> dict[str, str]:
         "interval": metric.interval_text(row.low, row.high),
     }
     if row.optimistic:
-        scores = [row.optimistic[metric.key], *filter(None, [row.optimistic["deviation"]])]
-        cells["optimistic (epoch picked on test data)"] = " ± ".join(map(metric.text, scores))
+        cells["optimistic (epoch picked on test data)"] = metric.with_deviation(row.optimistic)
     return cells
 
 

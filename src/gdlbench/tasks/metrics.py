@@ -70,6 +70,11 @@ class MetricInfo:
     def interval_text(self, low: float, high: float) -> str:
         return f"{self.text(low)} to {self.text(high)}"
 
+    def with_deviation(self, scores: Mapping[str, Any]) -> str:
+        """This metric's score among `scores`, ± their deviation if they have one."""
+        spread = f" ± {self.text(scores['deviation'])}" if scores["deviation"] else ""
+        return self.text(scores[self.key]) + spread
+
     def with_interval(self, score: float | None, *ends: float) -> str:
         """A score, and in brackets the two ends of its interval if it has one."""
         return f"{self.text(score)} ({self.interval_text(*ends)})" if ends else self.text(score)
