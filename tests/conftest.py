@@ -55,6 +55,11 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def seeded():
+    import_module("torch").manual_seed(0)
+
+
+@pytest.fixture
 def real_data(monkeypatch):
     """`real_data("MUTAG")` gives that folder of $GDLBENCH_DATA, or skips the test."""
 

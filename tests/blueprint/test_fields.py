@@ -20,13 +20,10 @@ from gdlbench.groups.euclidean import Rotation
 from gdlbench.groups.lattice import ZeroShift
 from gdlbench.symmetry.measure import measure
 
+pytestmark = pytest.mark.usefixtures("seeded")
+
 DOMAINS = {"sets": sets.DOMAIN, "graphs": graphs.DOMAIN, "grids": grids.DOMAIN}
 VECTOR = FieldType(vectors=1)
-
-
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
 
 
 def with_copies(signal):

@@ -20,10 +20,7 @@ from gdlbench.domains.graphs.padding import GraphPadding
 from gdlbench.domains.graphs.signal import Graphs
 from gdlbench.errors import InputError
 
-
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
+pytestmark = pytest.mark.usefixtures("seeded")
 
 
 def uneven(edge_width=2):

@@ -19,6 +19,8 @@ from gdlbench.errors import InputError
 from gdlbench.groups.lattice import Shift, posed
 from gdlbench.symmetry.measure import measure
 
+pytestmark = pytest.mark.usefixtures("seeded")
+
 # On (row, column): an anticlockwise quarter turn, and a mirror from left to right.
 TURN, MIRROR = np.array([[0, -1], [1, 0]]), np.diag([1, -1])
 MATRICES = [
@@ -29,11 +31,6 @@ POOLED = (
     "p4m model.blocks.2.equivariant.stride=1 model.blocks.2.equivariant.kernel=3 "
     "+model.blocks.1.coarsening=polyphase"
 )
-
-
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
 
 
 def pose_of(matrix):

@@ -11,10 +11,7 @@ from gdlbench.domains.grids import warping
 from gdlbench.domains.grids.signal import Images
 from gdlbench.domains.grids.warping import Rotation, affine
 
-
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
+pytestmark = pytest.mark.usefixtures("seeded")
 
 
 def test_a_right_angle_is_a_quarter_turn():

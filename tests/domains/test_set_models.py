@@ -19,12 +19,9 @@ from gdlbench.errors import InputError
 from gdlbench.groups.permutation import Permutation
 from gdlbench.symmetry.measure import measure
 
+pytestmark = pytest.mark.usefixtures("seeded")
+
 MODELS = ["pointnet", "transformer", "dgcnn", "pointnet2", "vector_neurons", "frames"]
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
 
 
 def assert_same_with_gradients(fast, plain, inputs):

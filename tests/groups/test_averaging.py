@@ -15,12 +15,9 @@ from gdlbench.groups.frames import principal_frames
 from gdlbench.groups.permutation import Permutation
 from gdlbench.tasks.regression import Regression
 
+pytestmark = pytest.mark.usefixtures("seeded")
+
 PER_POINT = "model.invariant={_target_:convolution,width:4,padding:zeros}"
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
 
 
 def error(network, group, signal):

@@ -17,12 +17,9 @@ from gdlbench.symmetry.measure import measure
 from gdlbench.tasks.predictor import Predictor
 from gdlbench.tasks.regression import Regression
 
+pytestmark = pytest.mark.usefixtures("seeded")
+
 PLANTED = Path(__file__).parent / "planted"
-
-
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
 
 
 @pytest.mark.parametrize(

@@ -17,10 +17,7 @@ from gdlbench.auditing import assert_equivariant, assert_invariant, audit
 from gdlbench.blueprint import Group
 from gdlbench.errors import InputError
 
-
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
+pytestmark = pytest.mark.usefixtures("seeded")
 
 
 def findings(function, inputs, groups, **options):

@@ -11,10 +11,7 @@ from torch_geometric.nn import GCNConv, global_add_pool
 from gdlbench.errors import InputError
 from gdlbench.symmetry.symmetrize import symmetrize
 
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
+pytestmark = pytest.mark.usefixtures("seeded")
 
 
 def close(first, second):
