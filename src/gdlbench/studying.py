@@ -7,11 +7,11 @@ from typing import Any
 from gdlbench.config.poster import Poster
 from gdlbench.config.schema import LoggerConfig
 from gdlbench.execution.loggers import send_figures
+from gdlbench.formatting import shown
 from gdlbench.studies.frontend import PYTHON, Frontend
 from gdlbench.studies.request import Request
 from gdlbench.studies.results import Compared, Reproduced, Tuned
 from gdlbench.studies.space import Search
-from gdlbench.text import shown
 
 
 def compare(

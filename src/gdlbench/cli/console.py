@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from gdlbench.text import printable, table
+from gdlbench.formatting import table
+from gdlbench.text import printable
 
 LOG_SECONDS = 30
 

@@ -11,10 +11,11 @@ from gdlbench import IMPORTED_AT
 from gdlbench.cli.console import progress_bar
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError, Interrupted, RunError
+from gdlbench.formatting import shown
 from gdlbench.runs.guard import require_only
 from gdlbench.runs.output import output_folder
 from gdlbench.storage import slug
-from gdlbench.text import command_line, shown
+from gdlbench.text import command_line
 
 if TYPE_CHECKING:
     from gdlbench.execution.runner import Runner

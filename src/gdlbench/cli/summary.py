@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from statistics import stdev
 
 from gdlbench.cli.console import print_table
+from gdlbench.formatting import shown
 from gdlbench.runs.folder import RunFolder
 from gdlbench.runs.schema import SymmetryCheck
 from gdlbench.symmetry.findings import effect, verdict
 from gdlbench.tasks.metrics import MetricInfo
-from gdlbench.text import shown
 
 
 def tested_text(run: RunFolder, metric: MetricInfo) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from gdlbench.data.dataset import NO_TARGET, Dataset
-from gdlbench.text import first_few
+from gdlbench.formatting import first_few
 
 
 def sharing(dataset: Dataset, way: str) -> list[list[int]]:

@@ -8,7 +8,8 @@ from typing import Any
 from uuid import uuid4
 
 from gdlbench.config.schema import LoggerConfig
-from gdlbench.text import command_line, shown
+from gdlbench.formatting import shown
+from gdlbench.text import command_line
 
 log = logging.getLogger(__name__)
 ANSWER_SECONDS, UPLOAD_SECONDS = 3, 60

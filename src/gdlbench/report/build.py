@@ -5,6 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from gdlbench.formatting import counted
 from gdlbench.report.comparison import add_comparison
 from gdlbench.report.details import add_benchmark, error_figures, layered_checks
 from gdlbench.report.figures import learning
@@ -19,7 +20,6 @@ from gdlbench.report.runs import Run
 from gdlbench.report.search import Found, find
 from gdlbench.report.summary import pooled_table
 from gdlbench.report.tables import Table
-from gdlbench.text import counted
 
 #: So many models get figures. With more runs, only the tables grow.
 MAX_DETAILED = 12

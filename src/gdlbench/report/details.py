@@ -5,6 +5,7 @@ from statistics import stdev
 
 from matplotlib.figure import Figure
 
+from gdlbench.formatting import counted
 from gdlbench.report.figures import examples, learning, probabilities, scores, worst
 from gdlbench.report.figures.confusion import confusion
 from gdlbench.report.figures.diagram import diagram
@@ -17,7 +18,6 @@ from gdlbench.report.pools import Benchmark, Pool, grouped
 from gdlbench.report.runs import Run, reading
 from gdlbench.report.summary import intervals_table, layers_table, runs_table, symmetry_table
 from gdlbench.runs.schema import GroupFinding
-from gdlbench.text import counted
 
 MAX_CHARTS = 4  # models in one figure of predictions
 #: Of the figures of errors, by name. {} is the model and its test data.

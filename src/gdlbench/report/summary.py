@@ -5,11 +5,11 @@ from contextlib import suppress
 from statistics import stdev
 
 from gdlbench.errors import InputError
+from gdlbench.formatting import counted
 from gdlbench.report.pools import Benchmark, Pool
 from gdlbench.report.runs import Run
 from gdlbench.report.tables import Cell, Table, error_cell, number, score
 from gdlbench.runs.schema import GroupFinding
-from gdlbench.text import counted
 
 
 def pooled_cell(pool: Pool) -> Cell:

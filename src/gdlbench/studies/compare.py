@@ -6,6 +6,7 @@ from typing import Any
 
 from gdlbench.errors import InputError, RunError
 from gdlbench.execution.job import Job
+from gdlbench.formatting import shown
 from gdlbench.storage import slug
 from gdlbench.studies.baselines import Lineup, line_up
 from gdlbench.studies.findings import Entry, findings
@@ -16,7 +17,6 @@ from gdlbench.studies.request import Request
 from gdlbench.studies.results import Compared
 from gdlbench.studies.space import Search
 from gdlbench.studies.study import Study, require_validation
-from gdlbench.text import shown
 from gdlbench.training.plan import Planner
 
 #: By the name of each plan, its finished runs or else the error that it met.

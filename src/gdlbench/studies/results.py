@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gdlbench.config.overrides import Override
+from gdlbench.formatting import shown, table
 from gdlbench.runs.folder import RunFolder
 from gdlbench.runs.schema import ComparedModel, Comparison, Reproduction, Tuning
 from gdlbench.studies.frontend import Errors
 from gdlbench.tasks.metrics import ACCURACY, MetricInfo
-from gdlbench.text import command_line, printable, shown, table
+from gdlbench.text import command_line, printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame

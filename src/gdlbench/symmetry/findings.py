@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic import Field
 
+from gdlbench.formatting import counted, table
 from gdlbench.runs.schema import AuditRecord, GroupFinding, SymmetryCheck
 from gdlbench.storage import finite
 from gdlbench.tasks.metrics import MetricInfo
-from gdlbench.text import counted, table
 
 SAMPLES = 100
 ELEMENTS = 32  # drawn for each sample, from a group too large to list

@@ -11,11 +11,11 @@ from torch import Tensor
 
 from gdlbench.blueprint import FieldType, Signal
 from gdlbench.blueprint.fields import Place
+from gdlbench.formatting import spread_of
 from gdlbench.tasks import metrics
 from gdlbench.tasks.metrics import Metric, Rows
 from gdlbench.tasks.regression import Regression
 from gdlbench.tasks.task import Task
-from gdlbench.text import spread_of
 
 FORCE, ENERGY, ATOMS = slice(3), 3, 4
 

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from gdlbench.blueprint import FieldType
+from gdlbench.formatting import spread_of
 from gdlbench.tasks import metrics
 from gdlbench.tasks.calibration import COVERAGE, conformal_quantile
 from gdlbench.tasks.metrics import Metric, Rows
 from gdlbench.tasks.task import Loss, Objective, Task, known_loss
-from gdlbench.text import spread_of
 
 
 @dataclass(eq=False)

@@ -8,9 +8,9 @@ from gdlbench.cli.arguments import add_overrides, add_trust
 from gdlbench.cli.console import print_table, progress_bar
 from gdlbench.config.compose import compose
 from gdlbench.errors import InputError, RunError
+from gdlbench.formatting import counted
 from gdlbench.runs.folder import RunFolder
 from gdlbench.symmetry.findings import SAMPLES, Audit
-from gdlbench.text import counted
 
 DATA_SAMPLES = 4500
 ALIGNED = """\

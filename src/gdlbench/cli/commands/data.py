@@ -7,8 +7,8 @@ from gdlbench.cli.console import print_table
 from gdlbench.config.compose import compose
 from gdlbench.data import named
 from gdlbench.errors import InputError
+from gdlbench.formatting import shown
 from gdlbench.runs.guard import require_free
-from gdlbench.text import shown
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from gdlbench.cli.console import print_table
 from gdlbench.cli.jobs import raise_failures, resumable, run_jobs, subfolders
 from gdlbench.cli.summary import tested_text
 from gdlbench.config.compose import compose
-from gdlbench.text import shown
+from gdlbench.formatting import shown
 
 #: Each task on offline data, with its settings and its models, the symmetric one first.
 TASKS = {

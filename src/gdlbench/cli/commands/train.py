@@ -10,7 +10,7 @@ from gdlbench.config.launcher import launched, split_launcher
 from gdlbench.config.overrides import FOLDER_KEYS, Override, sweep
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError
-from gdlbench.text import shown
+from gdlbench.formatting import shown
 
 
 def add_arguments(parser: ArgumentParser) -> None:

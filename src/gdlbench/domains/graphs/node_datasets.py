@@ -20,8 +20,9 @@ from gdlbench.domains.graphs.readers.networks import labels_of
 from gdlbench.domains.graphs.readers.node_tables import ID, typed
 from gdlbench.domains.graphs.readers.reader import GraphReader
 from gdlbench.errors import InputError
+from gdlbench.formatting import counted
 from gdlbench.tasks.labels import MISSING, joint_task
-from gdlbench.text import counted, key
+from gdlbench.text import key
 
 
 def read_nodes(reader: GraphReader, path: Path, columns: Columns) -> Dataset:

@@ -7,9 +7,9 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from gdlbench.formatting import counted
 from gdlbench.report.figures.style import COLUMN, GREY, LINE, literal, new_figure
 from gdlbench.report.runs import Run, reading
-from gdlbench.text import counted
 
 FILLS = {"E": "#cfe5f5", "θ": "#fdf0cf", "P": "#cdeee2", "I": "#f3dbe9"}
 PLAIN = "#e9ecf0"

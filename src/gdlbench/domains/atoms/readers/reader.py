@@ -34,10 +34,10 @@ from gdlbench.domains.atoms.readers.trajectories import trajectory_blocks
 from gdlbench.domains.atoms.signal import Atoms
 from gdlbench.domains.graphs.readers.graph import joined_edges
 from gdlbench.errors import InputError
+from gdlbench.formatting import spread_of
 from gdlbench.tasks.labels import Kind
 from gdlbench.tasks.potential import Potential
 from gdlbench.tasks.task import Task
-from gdlbench.text import spread_of
 
 MAX_ATOMS = 100_000
 #: An element in fewer structures than this may miss a training set.

@@ -34,9 +34,10 @@ from gdlbench.domains.graphs.readers.node_tables import read_tables, typed
 from gdlbench.domains.graphs.readers.tu import find_tu, read_tu
 from gdlbench.domains.graphs.signal import Graphs
 from gdlbench.errors import InputError
+from gdlbench.formatting import spread_of
 from gdlbench.tasks.labels import MISSING_NUMBER
 from gdlbench.tasks.task import Task
-from gdlbench.text import key, spread_of
+from gdlbench.text import key
 
 #: A graph's node channels, edges and edge channels.
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]

@@ -17,7 +17,7 @@ from gdlbench.domains.grids.readers.brightness import BYTE, Span, white_of
 from gdlbench.domains.grids.readers.images import Picture
 from gdlbench.domains.grids.signal import Images
 from gdlbench.errors import InputError
-from gdlbench.text import spread_of
+from gdlbench.formatting import spread_of
 
 AUTO_SIDE = 64
 #: Each side is a multiple of this, so that a grid can be halved twice.

@@ -22,10 +22,10 @@ from gdlbench.domains.grids.readers import masks, pairs
 from gdlbench.domains.grids.readers.images import Picture
 from gdlbench.domains.grids.readers.reader import ImageReader
 from gdlbench.errors import InputError
+from gdlbench.formatting import first_few
 from gdlbench.tasks.labels import Kind
 from gdlbench.tasks.segmentation import segmented
 from gdlbench.tasks.task import Task
-from gdlbench.text import first_few
 
 #: In all the images together. Preparing them takes about 12 bytes for each.
 MAX_PIXELS = 500_000_000

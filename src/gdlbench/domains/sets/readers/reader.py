@@ -25,10 +25,11 @@ from gdlbench.domains.sets.readers.sampling import sample_surface, scrambled, sc
 from gdlbench.domains.sets.readers.shape import MAX_POINTS, Shape, from_array
 from gdlbench.domains.sets.signal import Clouds
 from gdlbench.errors import InputError
+from gdlbench.formatting import spread_of
 from gdlbench.tasks.labels import Kind
 from gdlbench.tasks.segmentation import Segmentation, segmented
 from gdlbench.tasks.task import Task
-from gdlbench.text import spread_of, with_prefixes
+from gdlbench.text import with_prefixes
 
 #: Beyond this a square overflows float32.
 LARGEST = 1e18
