@@ -7,7 +7,8 @@ from pathlib import Path
 
 from gdlbench.errors import InputError
 from gdlbench.report.runs import Run, reading
-from gdlbench.runs.guard import is_stored, leaves, require_contained
+from gdlbench.runs.guard import is_stored
+from gdlbench.runs.links import leaves, require_contained
 from gdlbench.runs.schema import Comparison, Reproduction
 
 NOT_SEARCHED = ("fits", "wandb", "code")

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from gdlbench.config.schema import Config
 from gdlbench.errors import InputError
 from gdlbench.runs.folder import RunFolder
-from gdlbench.runs.guard import require_contained
+from gdlbench.runs.links import require_contained
 from gdlbench.runs.migration import FORMAT
 from gdlbench.storage import remove_partial, write_json
 

@@ -10,7 +10,7 @@ from gdlbench.config.schema import Config
 from gdlbench.data import named
 from gdlbench.errors import InputError
 from gdlbench.instantiate import user_code
-from gdlbench.runs.guard import require_contained
+from gdlbench.runs.links import require_contained
 from gdlbench.runs.schema import DataInfo, Results
 from gdlbench.storage import read_json
 from gdlbench.tasks.metrics import MetricInfo
