@@ -17,7 +17,7 @@ from gdlbench.data.batches import Padding
 from gdlbench.domains.graphs.padding import GraphPadding
 from gdlbench.domains.graphs.signal import Graphs
 from gdlbench.domains.sets.augmentations import stretch
-from gdlbench.training import loop, module, replay
+from gdlbench.training import descent, module, replay
 
 DATA = {
     "sets": ["data=shapes", "data.samples=90", "data.points=64"],
@@ -92,13 +92,13 @@ def test_a_replayable_model_reads_no_value_and_stays_on_its_device(domain, model
 
 def train_twice(cli, monkeypatch, *words):
     """On the CPU, with a GPU's batches and operators: replaying tapes, and then not."""
-    tapes, batches = imitate_cuda_graphs(monkeypatch), loop.TrainingBatches
+    tapes, batches = imitate_cuda_graphs(monkeypatch), descent.TrainingBatches
 
     def padded(signal, *arguments, **options):
         padding = GraphPadding() if isinstance(signal, Graphs) else Padding()
         return batches(signal, *arguments, **options | {"padding": padding})
 
-    monkeypatch.setattr(loop, "TrainingBatches", padded)
+    monkeypatch.setattr(descent, "TrainingBatches", padded)
     monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
     for name, runner in (("replayed", replay.Replayed), ("plain", lambda step: step)):
         monkeypatch.setattr(module, "Replayed", runner)
