@@ -97,10 +97,10 @@ class Study:
         )
 
     @contextmanager
-    def workers(self, sized_for: Sequence[Fit], expected: float) -> Iterator["Trials"]:
+    def workers(self, sized_for: Sequence[Fit], expected: float) -> Iterator["TrialRunner"]:
         with ExitStack() as stack:
             executor = stack.enter_context(Executor(sized_for))
-            yield Trials(executor, stack.enter_context(self.frontend.display()), expected)
+            yield TrialRunner(executor, stack.enter_context(self.frontend.display()), expected)
 
     def run(self, runs: Sequence[tuple[str, Plan, str, str]]) -> list[Job]:
         """Test what was chosen. Each run has its plan's name, a plan, a title and a folder."""
@@ -114,7 +114,7 @@ class Study:
         return jobs
 
 
-class Trials:
+class TrialRunner:
     """Runs batches of trials on the same workers, under one progress bar."""
 
     def __init__(self, executor: Executor, show: Display, expected: float) -> None:

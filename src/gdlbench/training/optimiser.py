@@ -24,7 +24,7 @@ class AdamW(torch.optim.AdamW):
             }
 
     @torch.no_grad()
-    def descend(self, rate: Tensor) -> None:
+    def descend(self, lr: Tensor) -> None:
         """Take a step, and drop the gradients."""
         (group,) = self.param_groups
         weights = [weight for weight in group["params"] if weight.grad is not None]
@@ -37,7 +37,7 @@ class AdamW(torch.optim.AdamW):
             [],
             [state["step"] for state in states],
             fused=True,
-            lr=rate,
+            lr=lr,
             beta1=group["betas"][0],
             beta2=group["betas"][1],
             **{key: group[key] for key in ("eps", "weight_decay", "amsgrad", "maximize")},
@@ -61,10 +61,10 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 class Muon(AdamW):
     """Orthogonalised momentum for matrices (Jordan et al. 2024), and AdamW for all other weights.
 
-    A step is scaled to the size of AdamW's (Liu et al. 2025), so one rate serves both. Unlike
-    `torch.optim.Muon` it takes a whole model, and treats the matrices of one shape together, which
-    is what makes it cheap for small ones. A weight with three axes is a stack of matrices, and one
-    with more is a convolution, with a row for each output.
+    A step is scaled to the size of AdamW's (Liu et al. 2025), so one learning rate serves both.
+    Unlike `torch.optim.Muon` it takes a whole model, and treats the matrices of one shape together,
+    which is what makes it cheap for small ones. A weight with three axes is a stack of matrices,
+    and one with more is a convolution, with a row for each output.
     """
 
     def __init__(self, weights: Sequence[Tensor], weight_decay: float) -> None:
@@ -76,7 +76,7 @@ class Muon(AdamW):
                 self.stacks[shape].append(weight)
 
     @torch.no_grad()
-    def descend(self, rate: Tensor) -> None:
+    def descend(self, lr: Tensor) -> None:
         for shape, stack in self.stacks.items():
             if not (weights := [weight for weight in stack if weight.grad is not None]):
                 continue
@@ -84,13 +84,13 @@ class Muon(AdamW):
             momenta = [self.state[weight]["exp_avg"] for weight in weights]
             torch._foreach_lerp_(momenta, slopes, 1 - MOMENTUM)
             ahead = [*map(_matrices, torch._foreach_lerp(slopes, momenta, MOMENTUM))]  # Nesterov's
-            steps = orthogonalised(torch.cat(ahead)) * (0.2 * max(shape) ** 0.5 * rate)
+            steps = orthogonalised(torch.cat(ahead)) * (0.2 * max(shape) ** 0.5 * lr)
             if decay := self.param_groups[0]["weight_decay"]:
-                torch._foreach_mul_(weights, 1 - rate * decay)
+                torch._foreach_mul_(weights, 1 - lr * decay)
             for weight, step in zip(weights, steps.split([*map(len, ahead)]), strict=True):
                 weight.sub_(step.reshape_as(weight))
                 weight.grad = None
-        super().descend(rate)
+        super().descend(lr)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         loss = closure() if closure else None
