@@ -111,15 +111,20 @@ class Survey:
 
     @property
     def flip_rate(self) -> float | None:
-        """The share of decisions that change. Without a task, several outputs count as classes."""
-        before, after = (
-            self.task.decisions(outputs) if self.task else largest(outputs)
-            for outputs in (self.expected, self.actual)
-        )
-        if before is None or after is None:
-            return None
-        changed = (before != after) | (self.expected + self.actual).isnan().any(1, keepdim=True)
-        return changed.double().mean().item()
+        """The share of decisions that change."""
+        changed = changed_decisions(self.expected, self.actual, self.task)
+        return None if changed is None else changed.double().mean().item()
+
+
+def changed_decisions(expected: Tensor, actual: Tensor, task: Task | None = None) -> Tensor | None:
+    """Whether each decision changes, [rows, decisions], if the outputs are for decisions at all.
+
+    Without a task, several outputs count as classes. A NaN counts as a change.
+    """
+    before, after = map(task.decisions if task else largest, (expected, actual))
+    if before is None or after is None:
+        return None
+    return (before != after) | (expected + actual).isnan().any(1, keepdim=True)
 
 
 def largest(outputs: Tensor) -> Tensor | None:

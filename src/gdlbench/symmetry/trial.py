@@ -23,7 +23,7 @@ from gdlbench.symmetry.findings import ELEMENTS, Finding
 from gdlbench.symmetry.hidden import UNSUITED, Comparison, gram_error
 from gdlbench.symmetry.measure import all_elements, inert, relative
 from gdlbench.symmetry.subject import Subject, changed
-from gdlbench.symmetry.survey import BATCH_NUMBERS, output_errors, rows
+from gdlbench.symmetry.survey import BATCH_NUMBERS, changed_decisions, output_errors, rows
 
 BATCH_SAMPLES = 8
 #: A refuted group meets no more elements once so many weights and activations have been used.
@@ -115,10 +115,8 @@ class Trials:
                     yield (number, name), math.inf, None
                     continue
                 before, after = rows(signal), rows(theirs)
-                flips = (before.argmax(1) != after.argmax(1)) | (before + after).isnan().any(1)
-                classes = not kind and before.shape[1] > 1
                 error = output_errors(before, after).max().item()
-                yield (number, name), error, flips if classes else None
+                yield (number, name), error, None if kind else changed_decisions(before, after)
 
     def resized_gap(self, group: Group, elements: Tensor, ours: Signal, theirs: Signal) -> Tensor:
         """Up to a shift, unless the input's shift is a whole number of the output's pixels."""
