@@ -10,7 +10,7 @@ from pathlib import Path
 
 #: Each is a file of benchmarks/, whose `rows(options)` yields a table's header and then its rows.
 TABLES = (
-    *("recipes", "defaults", "models", "nodes", "commands", "scale"),
+    *("recipes", "defaults", "models", "nodes", "commands", "functions", "scale"),
     *("molecules", "potentials", "dynamics"),
 )
 
