@@ -65,6 +65,15 @@ def test_a_module_gets_the_graphs_as_they_were_given():
     assert run.results["symmetry"]["permutation"]["holds"]
 
 
+def test_graphs_that_are_views_of_a_dataset_are_not_written_to_disk(monkeypatch):
+    run, data = gdlbench.train(*QUICK, data=graphs()), graphs(70)
+    whole = torch.zeros(2_000_000, 1, dtype=torch.long)  # as PyG's datasets store their graphs
+    for graph in data:
+        graph.x = whole[: graph.num_nodes]
+    monkeypatch.delattr("gdlbench.data.disk_backed.scratch_file")
+    assert gdlbench.predict(run, data)["error"].isna().all()
+
+
 def test_a_local_function_is_stored_with_its_run_and_tells_runs_apart(cli_process):
     def make(hidden):
         return lambda inputs, outputs: TakesBatch(inputs, outputs, hidden)

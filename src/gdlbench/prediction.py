@@ -43,7 +43,7 @@ Row = dict[str, Any]
 class Prepared(NamedTuple):
     sample: Any
     features: Any
-    #: The sample as it was read, before it was conformed.
+    #: The sample as it was read, before it was conformed. None for an object that is used as it is.
     read: Any
 
 
@@ -149,7 +149,9 @@ class Ensemble(nn.Module):
             if isinstance(features := rows[number], ValueError):
                 raise features
             sample = inputs.entries[number].load()
-            return Prepared(reader.conform(sample), features, sample)
+            # A graph may be a view of its whole dataset, all of which a pickle would hold.
+            read = None if isinstance(reader, ObjectReader) else sample
+            return Prepared(reader.conform(sample), features, read)
 
         for entry, outcome in zip(inputs.entries, attempts(prepare, len(rows)), strict=True):
             yield entry, str(outcome) if isinstance(outcome, ValueError) else outcome
@@ -216,8 +218,8 @@ def evaluated(model: Ensemble, signal: Signal) -> Tensor:
 
 class Answer(NamedTuple):
     predictions: Tensor
-    #: Further columns, with a value for each row of the predictions.
-    doubts: dict[str, list[Any]]
+    #: The columns that need no reader, with a value for each row of the predictions.
+    columns: dict[str, list[Any]]
 
 
 def predicted(model: Ensemble, reader: Reader, prepared: Sequence[Prepared]) -> list[Answer | str]:
@@ -232,15 +234,16 @@ def predicted(model: Ensemble, reader: Reader, prepared: Sequence[Prepared]) -> 
             return [str(error).rstrip(".")]
         return [answer for one in prepared for answer in predicted(model, reader, [one])]
     counts = [1] * len(signal)
-    doubts = {} if reader.lays_points_anew else model.task.intervals(found, model.radii)
+    columns = {} if reader.lays_points_anew else model.task.intervals(found, model.radii)
     if model.task.place == "point":
         counts = signal.point_counts().tolist()
     else:
-        doubts["out_of_domain"] = flags(strangeness)
+        columns = model.task.answers(found) | columns | {"out_of_domain": flags(strangeness)}
+    failed = found.isnan().any(1).tolist()
     return [
         "the model's output is not a number"
-        if found[rows].isnan().any()
-        else Answer(found[rows], {name: column[rows] for name, column in doubts.items()})
+        if any(failed[rows])
+        else Answer(found[rows], {name: column[rows] for name, column in columns.items()})
         for rows in starmap(slice, pairwise(accumulate(counts, initial=0)))
     ]
 
@@ -271,7 +274,8 @@ def predictions(
         reader = reader.model_copy(update={"edges": str(edges), "table": None})
     if reader.in_batches:  # in float32, the last digits of an answer would depend on its batch
         model.double()
-    is_whole = task.place == "point" and reader.lays_points_anew
+    on_points = task.place == "point"
+    is_whole = on_points and reader.lays_points_anew
     if output and output.suffix.lower() in PACKED:
         raise InputError(f"--output {output}: the table is written as CSV, so name a .csv file.")
     if output and reader.output_suffixes and (output.suffix.lower() != ".csv" or output.is_dir()):
@@ -290,7 +294,8 @@ def predictions(
                 if isinstance(ready, str):
                     yield entry, None, ready
                 else:
-                    read.append(ready.read)
+                    if ready.read is not None:
+                        read.append(ready.read)
                     yield entry, ready.read, next(found)
 
     with files or nullcontext():
@@ -312,8 +317,8 @@ def predictions(
                 elif files:
                     files.write(entry, home, sample, task, answer.predictions)
                 else:
-                    columns = reader.tabulate(sample, task, answer.predictions)
-                    scored += [(cells, row) for row in rows_of({**columns, **answer.doubts})]
+                    own = reader.tabulate(sample, task, answer.predictions) if on_points else {}
+                    scored += [(cells, row) for row in rows_of({**own, **answer.columns})]
     places = (name for _, row in scored if "error" not in row for name in row)
     ours = [*(dict.fromkeys(places) or task.answers(torch.zeros(0, task.width))), "error"]
     theirs = list(dict.fromkeys(name for cells, _ in scored for name in cells))

@@ -189,9 +189,7 @@ class Reader(Settings):
         return {}
 
     def tabulate(self, sample: Any, task: Task, predictions: Tensor) -> dict[str, Sequence[Any]]:
-        """The columns of `predict`'s table for one sample. A row beyond the shortest is padding."""
-        if task.place != "point":
-            return {**task.answers(predictions)}
+        """`predict`'s columns for one sample's points. A row beyond the shortest is padding."""
         places = self.locate(sample) or {"point": range(len(predictions))}
         return {**places, **task.answers(predictions)}
 

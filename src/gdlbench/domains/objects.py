@@ -14,8 +14,9 @@ from gdlbench.blueprint.calling import is_graph
 from gdlbench.blueprint.fields import POSITIONS, SCALARS, Place
 from gdlbench.data.disk_backed import stacked
 from gdlbench.data.reader import Findings, Reader
+from gdlbench.domains.graphs.readers.graph import joined_edges
 from gdlbench.domains.graphs.readers.reader import degree_features
-from gdlbench.domains.graphs.signal import Graphs
+from gdlbench.domains.graphs.signal import Graphs, offsets
 from gdlbench.domains.grids.signal import Images
 from gdlbench.domains.sets.readers.packing import pack
 from gdlbench.domains.sets.signal import Clouds
@@ -55,6 +56,11 @@ def as_array(sample: Any, domain: str) -> np.ndarray:
         return array[..., None]
     channels_first = array.ndim == 3 and not array.shape[2] <= COLOURS < array.shape[0]
     return array.transpose(1, 2, 0) if channels_first else array
+
+
+def array_of(tensor: Tensor) -> np.ndarray:
+    """Unlike a tensor, an array is pickled without the rest of the dataset that it lies in."""
+    return (tensor.float() if tensor.is_floating_point() else tensor).numpy(force=True)
 
 
 def place_of(name: str, graphs: Sequence[Any]) -> Place | None:
@@ -159,17 +165,14 @@ class ObjectReader(Reader):
         if (shapes := self.shapes_of(sample)) != self.shapes:
             raise ValueError(f"it has {shapes}, where training had {self.shapes}")
         if self.domain == "graphs":
-            from torch_geometric.data import Data
-
-            own = {name: sample[name].detach().cpu() for name in self.places}
-            own = {name: t.float() if t.is_floating_point() else t for name, t in own.items()}
-            edges = sample.get("edge_index", torch.zeros(2, 0, dtype=torch.long)).cpu()
-            sample, parts = Data(edge_index=edges, num_nodes=sample.num_nodes, **own), own.values()
+            own = {name: np.atleast_1d(array_of(sample[name])) for name in self.places}
+            edges = array_of(sample.edge_index) if "edge_index" in sample else np.zeros((2, 0), int)
+            sample, parts = (sample.num_nodes, edges, own), [*own.values()]
         else:
             as_bytes = self.domain == "grids" and sample.dtype == np.uint8
             sample = sample if as_bytes else sample.astype(np.float32)
-            parts = {"values": torch.tensor(sample)}.values()
-        if not all(part.isfinite().all() for part in parts):
+            parts = [sample]
+        if not all(np.isfinite(part).all() for part in parts):
             raise ValueError("it holds a NaN or an infinity")
         return sample
 
@@ -186,9 +189,15 @@ class ObjectReader(Reader):
                 )
             clouds = pack(conformed, *[lengths.pop()] * 2)
             return clouds_of(clouds.values, present=clouds.present)
-        from torch_geometric.data import Batch
+        from torch_geometric.data import Data
 
-        batch = Batch.from_data_list(list(conformed))
+        sizes, edges, own = zip(*conformed, strict=True)
+        batch = Data(
+            edge_index=torch.from_numpy(joined_edges(edges, np.array(sizes))),
+            num_nodes=sum(sizes),
+            ptr=offsets(torch.tensor(sizes)),
+            **{name: torch.cat([torch.from_numpy(g[name]) for g in own]) for name in self.places},
+        )
         return replace(graphs_of(batch, self.places), directed=not is_symmetric(batch))
 
     def batched(self, batch: Any) -> Signal:

@@ -234,8 +234,7 @@ class CloudReader(Reader):
         return columns
 
     def tabulate(self, sample: Cloud, task: Task, predictions: Tensor) -> dict[str, Sequence[Any]]:
-        if not sample.shape:
-            return super().tabulate(sample, task, predictions)
+        assert sample.shape
         columns = sample.shape.coordinates | self.answers(sample, task, predictions)
         return {
             n: [c if c == c and c != "" else None for c in v.tolist()] for n, v in columns.items()
