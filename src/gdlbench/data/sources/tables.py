@@ -167,7 +167,8 @@ def read_table(path: Path, names: Iterable[str] = ()) -> Table:
         named = bool(naming(rows)) and delimiter != " "
         return named, share if numeric else 0, count if regular else 0
 
-    heads = {delimiter: head(text, delimiter) for delimiter in DELIMITERS}
+    absent = [mark for mark in DELIMITERS.strip(" ") if mark not in text]  # which all read it alike
+    heads = {mark: head(text, mark) for mark in DELIMITERS if mark not in absent[1:]}
     delimiter = max(heads, key=merit)
     if suffix.startswith(".smi") and not any(merit(delimiter)):
         delimiter = " "

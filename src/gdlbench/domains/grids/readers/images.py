@@ -61,9 +61,13 @@ def read_image(path: Path, side: int) -> Picture:
     pixels = np.rot90(on_white(raster), turns)[:, :: -1 if mirrored else 1]
     if not raster.white:
         return from_array(pixels, side)
-    if pixels.shape[2] == 3 and (pixels == pixels[..., :1]).all():
+    if pixels.shape[2] == 3 and is_grey(pixels[::16, ::16]) and is_grey(pixels):  # a glance first
         pixels = pixels[..., :1]
     return Picture(shrunk(pixels, side), size[::-1] if turns % 2 else size, unused=unused)
+
+
+def is_grey(pixels: np.ndarray) -> bool:
+    return all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in (1, 2))
 
 
 def decoded(file: ImageFile.ImageFile, path: Path) -> Raster:

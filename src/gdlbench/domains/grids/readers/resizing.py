@@ -10,8 +10,9 @@ def scaled(image: np.ndarray, factor: float) -> np.ndarray:
     height, width = (max(1, round(side * factor)) for side in image.shape[:2])
     if (height, width) == image.shape[:2]:
         return image
-    planes = (Image.fromarray(plane) for plane in np.ascontiguousarray(image.transpose(2, 0, 1)))
-    resized = (plane.resize((width, height), Image.Resampling.BILINEAR) for plane in planes)
+    is_rgb = image.dtype == np.uint8 and image.shape[2] == 3  # which Pillow takes in one piece
+    parts = map(Image.fromarray, [image] if is_rgb else image.transpose(2, 0, 1))
+    resized = (part.resize((width, height), Image.Resampling.BILINEAR) for part in parts)
     return np.dstack([*map(np.asarray, resized)])
 
 
