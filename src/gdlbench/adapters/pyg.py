@@ -1,6 +1,7 @@
 """A PyG batch as directed graphs, with each of its attributes as a field."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import torch
@@ -76,10 +77,13 @@ def as_graphs(batch: Batch, vectors: Sequence[str] = ()) -> Graphs:
     )
 
 
-def as_batch(signal: Graphs, originals: list[Data], by_target: bool) -> Batch:
-    """The inverse of `as_graphs`. Edges are sorted by their target, or else by their source."""
+def as_batch(signal: Graphs, collated: Callable[..., Batch], by_target: bool) -> Batch:
+    """The inverse of `as_graphs`. Edges are sorted by their target, or else by their source.
+
+    `collated` makes a batch of the original graphs from their numbers.
+    """
     fields = dict(signal.fields)
-    batch = Batch.from_data_list([originals[n] for n in fields.pop("_graph").values.tolist()])
+    batch = collated(*fields.pop("_graph").values.tolist()).clone()
     batch.apply(lambda t: t.to(signal.values.dtype) if t.is_floating_point() else t)
     renamed = (signal.first_nodes[signal.owner] + fields.pop("_node").values).argsort()
     if "face" in batch:
@@ -129,7 +133,11 @@ def adapter(inputs: Data | Sequence[Data], vectors: Sequence[str] = ()) -> Adapt
         groups.pop("translation", None)
     by_target = batch.edge_index is not None and batch.is_sorted(sort_by_row=False)
 
+    @cache
+    def collated(*numbers: int) -> Batch:
+        return Batch.from_data_list([originals[number] for number in numbers])
+
     def parse(changed: Batch, like: Graphs) -> Graphs:
         return as_graphs(changed, vectors).with_fields(_graph=like.fields["_graph"])
 
-    return Adapter(signal, groups, lambda own: as_batch(own, originals, by_target), read, parse)
+    return Adapter(signal, groups, lambda own: as_batch(own, collated, by_target), read, parse)

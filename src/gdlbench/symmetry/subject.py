@@ -46,6 +46,7 @@ class Subject(nn.Module):
                     constants.append(vars(layer)[name])
         #: The largest error that rounding can explain.
         self.limit = TOLERANCE[torch.float32 if any(map(is_rounded, constants)) else dtype]
+        self.eval()  # or each call would switch all the layers there and back
 
     def forward(self, inputs: Any) -> dict[str, Any]:
         default = torch.get_default_dtype()
