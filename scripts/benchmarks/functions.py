@@ -253,11 +253,11 @@ CASES: dict[str, tuple[Callable[[int], Pair], int, int]] = {
     "`data`, graphs in a TU folder": (data_of_graphs, 100, 5000),
     "`compare`, graphs": (
         partial(study, gdlbench.compare, COMPARED, partial(stock.compare, seeds=SEEDS)),
-        *(100, 1500),
+        *(100, 1000),
     ),
     "`tune`, graphs": (
         partial(study, gdlbench.tune, SEARCHED, partial(stock.tune, trials=TRIALS)),
-        *(100, 1500),
+        *(100, 1000),
     ),
 }
 #: What our side does beyond its twin, by the start of a case's name.
