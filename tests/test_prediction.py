@@ -18,6 +18,7 @@ from own_files import (
     words,
     write,
 )
+from pandas import DataFrame
 from PIL import Image
 
 import gdlbench
@@ -100,6 +101,17 @@ def test_other_forms_of_a_table_get_the_same_answers(predict, molecule_run, name
     assert answers(predict(molecule_run, write(name, text))) == answers(expected)
 
 
+def test_lists_and_dataframes_are_tables(molecule_run):
+    frame = DataFrame({"id": ["007", "b", "c"], "structure": ["CCO", None, "CCCl"]}, [5, 3, 9])
+    frame.to_csv("new.csv", index=False)
+    expected = gdlbench.predict(molecule_run, "new.csv")
+    assert expected["error"].notna().tolist() == [False, True, False]
+    assert gdlbench.predict(molecule_run, frame).equals(expected.set_axis(frame.index))
+    for smiles in frame["structure"], ["CCO", None, "CCCl"]:
+        found = gdlbench.predict(molecule_run, smiles)["p_active"]
+        np.testing.assert_array_equal(found, expected["p_active"])
+
+
 def test_an_sdf_gets_the_answers_of_its_smiles(predict, molecule_run):
     from rdkit import Chem
 
@@ -130,6 +142,7 @@ def test_a_thinned_cloud_gets_one_answer_in_any_order_and_names_stay_text(predic
     assert answers(rows)[0] == answers(rows)[1] == answers(rows)[2]
     assert rows[0]["input"] == "'=a.csv" and rows[0]["prediction"] in ("'=1+1", "'@b")
     assert "no such file" in rows[3]["error"]
+    assert gdlbench.predict("run", [Path("b.csv")])["p_@b"][0] == float(rows[1]["p_@b"])
 
 
 @pytest.mark.parametrize("node_labels", [None, [0, 1, 2] * 10])
@@ -168,6 +181,7 @@ def test_wrong_arguments_lose_nothing(cli, molecule_run):
     for arguments, message in [
         ((molecule_run, path, "--output", path), "an input"),
         ((molecule_run, "nowhere.csv"), "no file or folder"),
+        ((molecule_run, "CCO"), "put them in a table"),
         ((".", path), "not a run folder"),
         ((molecule_run, path), "Scored 0 of 1"),
     ]:

@@ -12,4 +12,4 @@ optim:
 trainer:
   precision: 32-true
   max_epochs: 40
-  keep: best
+  keep: auto

@@ -116,19 +116,20 @@ def predict(
     Args:
         run: What `train` returned, or the path of a run folder.
         paths: Files, folders or tables like those of training, or else objects such as arrays and
-            PyG graphs.
+            PyG graphs. A table may be a `DataFrame`, or a list of SMILES or of files.
         column: The column of a table that holds the inputs, if its name differs from training.
         edges: The table of edges that goes with a table of new nodes.
         trust: Whether code that the run names may be executed.
 
     Returns:
         A table with a row for each input, or for each of its points. An input that cannot be used
-        keeps its row, and has the reason in the column `error`.
+        keeps its row, and has the reason in the column `error`. A `DataFrame` keeps its index.
     """
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
     found = predictions(opened(run, trust), paths, column=column, edges=edges)
-    return DataFrame(found.rows, columns=found.header)
+    is_indexed = isinstance(paths[0], DataFrame | Series) and len(paths[0]) == len(found.rows)
+    return DataFrame(found.rows, paths[0].index if is_indexed else None, found.header)
 
 
 def embed(run: RunFolder | Path | str, *paths: Any, trust: bool = False) -> np.ndarray:

@@ -21,9 +21,10 @@ from gdlbench.data.disk_backed import DiskBackedList
 from gdlbench.data.parallel import attempts
 from gdlbench.data.reader import Entry, Inputs, Reader
 from gdlbench.data.sources.archives import unpacked
+from gdlbench.data.sources.dataframes import dataframe_inputs, is_text_table
 from gdlbench.data.sources.decoding import spelling
 from gdlbench.data.sources.features import feature_rows, with_features
-from gdlbench.data.sources.inputs import list_inputs, require_path
+from gdlbench.data.sources.inputs import list_inputs, require_input
 from gdlbench.data.sources.packed_tables import PACKED
 from gdlbench.domains.in_memory import samples_in
 from gdlbench.domains.objects import ObjectReader
@@ -104,9 +105,9 @@ class Ensemble(nn.Module):
 
     def reader_for(self, sources: Sequence[Any]) -> Reader:
         """The one that prepared the training data. Graphs in memory have their channels already."""
-        paths = {isinstance(source, str | PathLike) for source in sources}
+        paths = {isinstance(source, str | PathLike) or is_text_table(source) for source in sources}
         if len(paths) != 1:
-            raise InputError("Give one or more paths, or else one or more objects.")
+            raise InputError("Give one or more paths or tables, or else one or more objects.")
         if "reader" in self.preparation and self.reader_kind:
             reader = self.reader_kind.of(self.preparation["reader"]).for_prediction(self.task)
             takes = hasattr(reader, "from_object") or hasattr(reader, "own_objects")
@@ -119,7 +120,7 @@ class Ensemble(nn.Module):
 
     def inputs(self, reader: Any, sources: Sequence[Any], column: str | None) -> Iterator[Inputs]:
         """What each source holds. An archive stays unpacked until the next is asked for."""
-        if not isinstance(sources[0], str | PathLike):
+        if not (isinstance(sources[0], str | PathLike) or is_text_table(sources[0])):
             if hasattr(reader, "own_objects"):
                 yield reader.own_objects(sources)
                 return
@@ -131,12 +132,18 @@ class Ensemble(nn.Module):
 
             yield Inputs([Entry(f"sample {n}", partial(load, n)) for n in range(len(samples))])
             return
-        for path in (paths := [*map(Path, sources)]):
-            require_path(path)
-        features = self.preparation["features"]
-        for path in paths:
-            with unpacked(path) as root:
-                found = list_inputs(reader, root, column, features, self.preparation["column"])
+        features, usual = self.preparation["features"], self.preparation["column"]
+        for source in sources:
+            if isinstance(source, str | PathLike):
+                require_input(reader, str(source))
+            elif getattr(reader, "one_graph", False):
+                raise InputError("Give a table of nodes, or a graph, as a file.")
+        for source in sources:
+            if not isinstance(source, str | PathLike):
+                yield dataframe_inputs(reader, source, column, features, usual)
+                continue
+            with unpacked(path := Path(source)) as root:
+                found = list_inputs(reader, root, column, features, usual)
                 joint = "/" if root.is_dir() else ": " if found.entries[0].name else ""
                 entries = [e.within(spelling(path.as_posix()) + joint) for e in found.entries]
                 yield replace(found, entries=entries)

@@ -137,7 +137,8 @@ def test_a_users_faulty_layer_is_named_before_training(cli, right, wrong, messag
 
 
 def test_keeping_the_best_epoch_needs_validation_data(cli):
-    assert cli("train", *MOTIFS, *QUICK, "trainer.keep=best", "protocol.validation=0").status == 2
+    done = cli("train", *MOTIFS, *QUICK, "trainer.keep=best", "protocol.validation=0")
+    assert done.status == 2 and "trainer.keep=last" in done.err
 
 
 def test_the_demo_sets_a_symmetric_model_beside_an_mlp_in_each_domain(cli):

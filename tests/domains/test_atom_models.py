@@ -109,6 +109,20 @@ def test_a_run_learns_energies_and_forces(run):
     assert [check["holds"] for check in run.results["symmetry"].values()] == [True] * 4
 
 
+def test_no_result_of_the_input_passes_for_a_prediction(run, cli):
+    frame = cluster(0)
+    frame.info |= {"free_energy": 7.0, "stress": np.arange(6.0), "name": "first"}
+    frame.arrays["energies"] = np.ones(len(frame))
+    for source, output in (written("new.xyz", frame), "once.xyz"), ("once.xyz", "twice.xyz"):
+        assert cli("predict", run.path, source, "--output", output).status == 0
+        scored = ase.io.read(output)
+        assert scored.calc.results.keys() == {"energy", "forces"}
+        assert scored.info["input_energy"] == pytest.approx(frame.info["energy"])
+        assert (scored.info["input_free_energy"], scored.info["name"]) == (7, "first")
+        assert [*scored.info["input_stress"]] == [*range(6)]
+        assert scored.arrays["input_energies"].sum() == len(frame)
+
+
 def test_scores_are_those_of_the_written_frames_in_the_files_units(run, cli):
     tested = json.loads((run.path / "splits.json").read_bytes())[0]["test"]
     written("new.xyz", [*map(cluster, tested)])

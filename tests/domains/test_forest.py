@@ -42,10 +42,20 @@ def test_a_forest_learns_mixed_targets_with_blanks_and_predicts_from_its_folder(
     assert first.results["targets"] == again.results["targets"]
     assert first.results["targets"]["active"]["accuracy"] == 1
     assert first.results["targets"]["carbons"]["r2"] > 0.5
+    assert "active: one class" not in first.results["notes"]
     predicted = {row["smiles"]: row for row in table(cli("predict", "run", "both.csv").out)}
     for row in table(Path("run/test_predictions.csv").read_text()):
         for name in ("active_p_active", "carbons_prediction"):
             assert float(predicted[row["smiles"]][name]) == pytest.approx(float(row[name]), 1e-5)
+
+
+def test_a_summary_names_its_metric_and_a_model_of_one_class(cli):
+    rows = [(smiles, "safe" if n % 6 else "toxic") for n, (smiles, _) in enumerate(MOLECULES)]
+    given = words("graphs", write("t.csv", lines([("smiles", "y"), *rows])), "data.target=y")
+    given += ["model=forest", "model.trees=3", "protocol=holdout", "protocol.split=random"]
+    summary = " ".join(cli("train", *given, "model.leaf=100", "logger=none").out.split())
+    assert "majority class ROC-AUC 0.500" in summary and "parameters" not in summary
+    assert "predicts 'safe' for all" in summary
 
 
 def test_compare_searches_no_recipe_for_the_forest(monkeypatch):
@@ -101,6 +111,7 @@ def test_the_default_averages_its_probabilities_with_a_forests_and_leaves_number
     exported = torch.export.load("model.pt2").module()(*tensors)
     torch.testing.assert_close(exported.float(), blend(signal).float())
     again = gdlbench.train(*mixed_table(), "model.trees=3", "init=run5")
+    assert "not in the learning curves" in again.results["notes"]["forest"]
     assert len(gdlbench.load(again).fits[0].network.forests[0].roots) == 3
 
 
@@ -112,3 +123,4 @@ def test_no_forest_is_grown_on_much_data_or_against_class_weights(monkeypatch, c
     given = words("graphs", assay(), "data.target=active", "protocol=holdout", "logger=none")
     run = gdlbench.train(*given, "trainer.max_epochs=1", word)
     assert not gdlbench.load(run).fits[0].network.forests[0].is_grown
+    assert "forest" not in run.results["notes"]

@@ -24,6 +24,7 @@ from gdlbench.domains.graphs.signal import Graphs
 from gdlbench.domains.in_memory import packed
 from gdlbench.domains.opening import open_data
 from gdlbench.errors import InputError
+from gdlbench.training.plan import make_plans
 
 COUNT = 240
 QUICK = ["logger=none", "trainer.max_epochs=6", "trainer.workers=1"]
@@ -259,9 +260,31 @@ def test_a_faulty_table_is_named(changes, message):
         opened(TABLES)
 
 
+def test_an_id_without_edges_needs_no_setting():
+    write_tables()
+    with pytest.raises(InputError, match="ids included, to the output"):
+        opened([*FILES, "data.path=nodes.csv", "data.id=id"])
+
+
 def test_a_row_that_may_be_no_node_is_pointed_out():
     write_tables(more_nodes="Total,12,80,\n")
     assert "node Total" in opened(TABLES).warnings["no edge and no target"]
+
+
+def test_a_node_keeps_its_row_and_a_column_that_is_left_out_is_explained(cli):
+    rows = (f"n{n},user{n},{n % 3},{'ab'[n % 2]}\n" for n in range(30))
+    Path("nodes.csv").write_text("id,handle,error,party\n" + "".join(rows))
+    Path("edges.csv").write_text("source,target,weight\nn0,n1,2\n")
+    warnings = opened(TABLES).warnings
+    assert warnings["not used"] == "weight (of edges)"
+    assert warnings["no feature"].startswith("handle: ")
+    gdlbench.train(*TABLES, *SMALL, "trainer.max_epochs=1", "out=run")
+    done = cli("predict", "run", "nodes.csv")
+    header, first, *_ = done.out.splitlines()
+    assert header == "input,node,handle,input_error,party,prediction,p_a,p_b,error"
+    assert first.startswith("nodes.csv,n0,user0,0,a,") and "Scored 30 rows" in done.err
+    with pytest.raises(InputError, match="as a file"):
+        gdlbench.predict("run", ["n0", "n1"])
 
 
 def test_edges_help_and_unlabelled_nodes_are_predicted(cli):
@@ -334,6 +357,11 @@ def test_a_graph_of_pygs_by_name():
     words = "data=pyg", "data.name=KarateClub"
     assert compose(words).model.name == "residual_gcn"
     assert opened(words).folds[0].bincount().tolist() == [4, 0, 30]
+
+
+def test_the_best_epoch_is_kept_only_where_there_are_nodes_to_validate_on():
+    plans = make_plans([compose(write_npz()), compose(["data=pyg", "data.name=KarateClub"])])
+    assert [plan.config.trainer.keep for plan in plans] == ["best", "last"]
 
 
 def one_graph(features):

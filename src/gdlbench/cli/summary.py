@@ -16,6 +16,11 @@ def tested_text(run: RunFolder, metric: MetricInfo) -> str:
     return metric.with_interval(*run.tested(metric))
 
 
+def named_score(metric: MetricInfo, scores: Mapping[str, Any]) -> str:
+    score = scores.get(metric.key)
+    return "none" if score is None else f"{metric.title} {metric.text(score)}"
+
+
 def symmetry_text(run: RunFolder, group: str) -> str:
     check = SymmetryCheck(**run.results["symmetry"][group])
     text = f"{verdict(check)}, error {check.max_error:.0e}"
@@ -37,7 +42,7 @@ def print_summary(run: RunFolder, note: str = "") -> None:
         (" of ".join(filter(None, [f"test {metric.title}", metric.target])), headline),
         ("protocol", f"{data['protocol']}, {data['test_samples']:,} test samples"),
         ("intervals", f"95%, {results['intervals']['method']}"),
-        (data["task"]["trivial_name"], metric.text(results["baseline"].get(metric.key))),
+        (data["task"]["trivial_name"], named_score(metric, results["baseline"])),
         *((own.title, tested_text(run, own)) for own in scored if not own.target and own != metric),
         *(
             (
@@ -47,8 +52,8 @@ def print_summary(run: RunFolder, note: str = "") -> None:
             for name in results["targets"]
         ),
         *results["notes"].items(),
-        ("validation", metric.text(results["validation"].get(metric.key))),
-        ("parameters", f"{results['parameters']:,}"),
+        ("validation", named_score(metric, results["validation"])),
+        *([("parameters", f"{results['parameters']:,}")] if results["parameters"] else []),
         ("time", "{train:.1f} s of training, {total:.1f} s in all".format(**results["seconds"])),
         *((group, symmetry_text(run, group)) for group in results["symmetry"]),
         ("run folder", shown(run.path)),

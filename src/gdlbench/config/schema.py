@@ -232,8 +232,9 @@ class TrainerConfig(Section):
     auto_epochs: Count = 200
     #: The input numbers in a batch, for `data.batch_size=auto`.
     auto_load: Count = 100_000
-    #: The epoch whose weights are kept: the last, or the best by validation loss.
-    keep: Literal["last", "best"]
+    #: The epoch whose weights are kept: the last, or the best by validation loss. `auto` takes
+    #: the best if there are validation samples.
+    keep: Literal["last", "best", "auto"]
     #: The precision of training. `auto` takes bfloat16 where the hardware has it, and `32` and
     #: `bf16` are short forms. Evaluation is in float32.
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"]

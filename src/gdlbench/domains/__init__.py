@@ -75,8 +75,12 @@ class Domain:
     def adapt(self, network: Blueprint, batches: Iterable[Signal], task: Task) -> None:
         """Fit whatever else of a new network follows from its training data, and is not learnt."""
 
-    def conclude(self, network: Blueprint, batches: Iterable[Signal], task: Task) -> None:
-        """Like `adapt`, but once the network is trained, and only for a fit that is tested."""
+    def conclude(self, network: Blueprint, batches: Iterable[Signal], task: Task) -> dict[str, str]:
+        """Like `adapt`, but once the network is trained, and only for a fit that is tested.
+
+        Gives what the summary should say about it, by heading.
+        """
+        return {}
 
     def drawing(self, preparation: Mapping[str, Any]) -> Callable[..., None] | None:
         """`draw`, or a better picture for samples that were prepared in this way."""

@@ -184,10 +184,16 @@ class Classification(Task):
         return self.calibrated(outputs).argmax(1, keepdim=True)
 
     def notes(self, rows: Rows) -> dict[str, str]:
-        folds = len(rows.folds.unique())
-        if self.width > 2 or folds == (usable := int(metrics.folds_with_pairs(rows).sum())):
+        notes, folds = self.one_class_note(rows), len(rows.folds.unique())
+        if self.width == 2 and folds != (usable := int(metrics.folds_with_pairs(rows).sum())):
+            notes["ROC-AUC counts"] = f"pairs within a fold; {usable} of {folds} had both classes"
+        return notes
+
+    def one_class_note(self, rows: Rows) -> dict[str, str]:
+        given = metrics.class_counts(rows)[1].nonzero()[:, 0].tolist()
+        if len(given) != 1:
             return {}
-        return {"ROC-AUC counts": f"pairs within a fold; {usable} of {folds} had both classes"}
+        return {"one class": f"the model predicts '{self.classes[given[0]]}' for all the test data"}
 
     def warnings(self, train: Tensor, test: Tensor) -> list[str]:
         missing = ((self.counts(train) == 0) & (self.counts(test) > 0)).nonzero()[:, 0].tolist()

@@ -99,7 +99,8 @@ class Segmentation(Classification):
         true, predicted, right = metrics.class_counts(rows)
         scores = zip(self.labels, (right / (true + predicted - right)).tolist(), strict=False)
         listed = [f"{label}: {metrics.MIOU.text(score)}" for label, score in scores]
-        return {"IoU by class": ", ".join(listed)} if len(listed) <= LISTED_CLASSES else {}
+        by_class = {"IoU by class": ", ".join(listed)} if len(listed) <= LISTED_CLASSES else {}
+        return by_class | self.one_class_note(rows)
 
     def table(self, predictions: Tensor, targets: Tensor) -> dict[str, Tensor]:
         true, counts, _ = targets.T

@@ -47,7 +47,12 @@ def predict_gives_intervals(domain: Domain, dataset: Dataset) -> bool:
 
 
 def finish(
-    fit: Fit, domain: Domain, dataset: Dataset, predictor: Predictor, history: History
+    fit: Fit,
+    domain: Domain,
+    dataset: Dataset,
+    predictor: Predictor,
+    history: History,
+    notes: dict[str, str],
 ) -> None:
     split, config, task = fit.split, fit.config, predictor.task
     trained, tested = subset_signals(config, domain, dataset, predictor.network.device)
@@ -89,7 +94,7 @@ def finish(
         save_examples(fit.folder / "examples.pt", domain, predictor, tested, test)
     if task.place == "sample" and domain.draw:
         save_worst(fit.folder / "worst.pt", dataset, task, tested, rows)
-    record["spans"] = history.spans
+    record["spans"], record["notes"] = history.spans, notes
     if config.protocol.optimistic:
         record["test_curve"] = [row[f"test_{task.metrics[0].key}"] for row in history.curve]
 

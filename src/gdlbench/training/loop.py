@@ -60,10 +60,10 @@ def complete(
         if history.best_weights:
             predictor.load_state_dict(history.best_weights)
         with seeded(fit.seed_for(0)):
-            domain.conclude(
+            notes = domain.conclude(
                 predictor.cpu().network, in_order(signal, fit.split.train), predictor.task
             )
-        finish(fit, domain, dataset, predictor.to(device), history)
+        finish(fit, domain, dataset, predictor.to(device), history, notes)
     else:
         write_json(fit.record, history.curve[history.best_epoch - 1] if history.curve else {})
     if not fit.pause:

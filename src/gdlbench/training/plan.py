@@ -160,8 +160,7 @@ class Planner:
             self.splits[path, protocol] = make_splits(dataset, protocol)
         splits = self.splits[path, protocol]
         validated = all(len(split.validation) for split in splits)
-        if config.trainer.keep == "best" and not validated:
-            raise InputError("trainer.keep=best needs a validation set: raise protocol.validation.")
+        keep = kept_epoch(config, validated)
         network = domain.build(config.model, dataset.space, dataset.task)
         dry_run(network, batch := next(in_order(dataset.signal, splits[0].train[:2])))
         task = copy.deepcopy(dataset.task)
@@ -172,7 +171,10 @@ class Planner:
         sized = with_batch_size(config, dataset.signal, splits[0])
         settled = sized.updated(
             protocol=protocol.model_dump(),
-            trainer={"max_epochs": epochs(sized, dataset, splits[0]) if parameters else 1},
+            trainer={
+                "max_epochs": epochs(sized, dataset, splits[0]) if parameters else 1,
+                "keep": keep,
+            },
         )
         layers = [stage.plain() for stage in stages(network)]
         return Plan(config, settled, path, dataset, splits, parameters, layers, own_code(config))
@@ -180,6 +182,15 @@ class Planner:
 
 def make_plans(configs: list[Config]) -> list[Plan]:
     return list(map(Planner().plan, configs))
+
+
+def kept_epoch(config: Config, validated: bool) -> str:
+    if config.trainer.keep == "best" and not validated:
+        raise InputError(
+            "trainer.keep=best needs validation samples, and a split has none. "
+            "Set trainer.keep=last or, if there are enough samples, raise protocol.validation."
+        )
+    return "best" if validated and config.trainer.keep != "last" else "last"
 
 
 def passes(config: Config, dataset: Dataset) -> int:

@@ -141,6 +141,7 @@ def summarise(plan: Plan, fits: Sequence[Fit], elapsed: float) -> Results:
     if validated := [record["validation"] for record in records if record["validation"]]:
         validation = {"loss": means(validated)["loss"], **pooled(plan, fits, "validation").scores()}
     reliable, notes = reliability(test), task.notes(test.rows(test.folds))
+    notes |= {heading: text for record in records for heading, text in record["notes"].items()}
     tested = [len(fit.split.test) for fit in fits]
     asked = plan.config.protocol.optimistic and metrics[0] is task.metrics[0]
     return Results(

@@ -55,7 +55,9 @@ def run(arguments: Namespace) -> None:
         write_text(output, found.csv())
     elif not output:
         print(found.csv(), end="")
-    report = f"Scored {count - failed:,} of {count:,} inputs" + (f": {output}" if written else ".")
+    points = f"{len(found.rows) - failed:,} rows, from " if len(found.rows) > count else ""
+    report = f"Scored {points}{count - failed:,} of {count:,} inputs"
+    report += f": {output}" if written else "."
     report += "".join(f"\n  {failure}" for failure in found.failures[:LISTED])
     if failed > LISTED:
         where = ": see the column named error" if is_table or not output else ""

@@ -1,5 +1,6 @@
 """From a path to the inputs that it holds: a file, a folder, a collection or a table."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +12,13 @@ from gdlbench.data.sources import tables
 from gdlbench.data.sources.decoding import spelling
 from gdlbench.data.sources.folders import visible_files
 from gdlbench.data.sources.layout import Folders, layout_of
-from gdlbench.data.sources.listings import NoSamples, read_file, table_inputs
+from gdlbench.data.sources.listings import (
+    NoSamples,
+    holds_sample,
+    names_file,
+    read_file,
+    table_inputs,
+)
 from gdlbench.errors import InputError
 from gdlbench.text import decode
 
@@ -23,6 +30,17 @@ def require_path(path: Path) -> None:
         raise InputError(f"There is no file or folder {path}.")
     if path.suffix.lower() in SPREADSHEETS:
         raise InputError(f"{path} is a workbook of another format. Save it as .xlsx or CSV.")
+
+
+def require_input(reader: Reader, text: str) -> None:
+    """For `predict`, whose user may have typed a sample in place of a path."""
+    is_free = not os.path.exists(text)  # noqa: PTH110 - never raises
+    if reader.notation and is_free and not names_file(reader, text) and holds_sample(reader, text):
+        raise InputError(
+            f"There is no file or folder {text}. To score {reader.notation.upper()}, put them in "
+            "a table with one on each line or, in Python, in a list."
+        )
+    require_path(Path(text))
 
 
 def is_table(reader: Reader, path: Path) -> bool:

@@ -81,9 +81,8 @@ def table_inputs(
 
     `usual` is the column that held them in training.
     """
-    likely = [name for name in (column, usual, reader.notation, *FILE_COLUMNS) if name]
     with reading(path):
-        table = read_table(path, [*likely, *others])
+        table = read_table(path, [*likely_columns(reader, column, usual), *others])
         (_, first), *rows = table.rows
     by_place = all(re.fullmatch(r"column \d+", key(name)) for name in others)
     if not table.headed and by_place and (places := bare_samples(reader, table.rows)):
@@ -91,6 +90,24 @@ def table_inputs(
         width = max(len(cells) for _, cells in rows)
         first = ["input", *(f"column {n}" for n in range(2, width + 1))]
         column = column or (first[places[0]] if len(places) == 1 else None)
+    found = row_inputs(reader, path, first, rows, column, others, usual)
+    return replace(found, decimal_comma=table.decimal_comma)
+
+
+def likely_columns(reader: Reader, column: str | None, usual: str | None) -> list[str]:
+    return [name for name in (column, usual, reader.notation, *FILE_COLUMNS) if name]
+
+
+def row_inputs(
+    reader: Reader,
+    path: Path,
+    first: list[str],
+    rows: list[Row],
+    column: str | None,
+    others: Sequence[str],
+    usual: str | None,
+) -> Inputs:
+    """The samples in these rows of the table at `path`, whose header is `first`."""
     with reading(path):
         rows, columns = columns_below(first, rows)
     header, taken = [*columns], set(map(key, others))
@@ -98,7 +115,7 @@ def table_inputs(
         column = find_column(f"data.{reader.notation or 'file'}", column, columns)
     else:
         free = {name: cells for name, cells in columns.items() if key(name) not in taken}
-        column = sample_column(reader, path, free, likely)
+        column = sample_column(reader, path, free, likely_columns(reader, None, usual))
     listed = not reader.notation or mostly(partial(names_file, reader), columns[column])
 
     entries: list[Entry] = []
@@ -124,13 +141,7 @@ def table_inputs(
     _, subsets, split_error = layout_of([file.parent.parts for file in files.values()])
     for place, subset in zip(files, subsets, strict=True):
         entries[place] = replace(entries[place], subset=subset)
-    return Inputs(
-        entries,
-        column=column,
-        files=[*files.values()],
-        decimal_comma=table.decimal_comma,
-        split_error=split_error,
-    )
+    return Inputs(entries, column=column, files=[*files.values()], split_error=split_error)
 
 
 def bare_samples(reader: Reader, rows: Sequence[Row]) -> list[int]:

@@ -43,9 +43,10 @@ class GraphDomain(Domain):
         features = factory(model.forest.features, {**common_layers(Graphs), **self.layers})
         return Blend(plain, features(space), task, model.forest.trees)
 
-    def conclude(self, network: Blueprint, batches: Iterable[Signal], task: Task) -> None:
-        if isinstance(network, Blend):
-            network.grow(batches, task)
+    def conclude(self, network: Blueprint, batches: Iterable[Signal], task: Task) -> dict[str, str]:
+        if not (isinstance(network, Blend) and network.grow(batches, task)):
+            return {}
+        return {"forest": "votes with the network in these scores, but not in the learning curves"}
 
     def drawing(self, preparation: Mapping[str, Any]) -> Callable[..., None] | None:
         reader = preparation.get("reader", {})

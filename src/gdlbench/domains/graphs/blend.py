@@ -34,17 +34,19 @@ class Blend(Extended):
         return rounded(self.forest_features(signal.without_targets()).values)
 
     @torch.no_grad()
-    def grow(self, batches: Iterable[Signal], task: Task) -> None:
+    def grow(self, batches: Iterable[Signal], task: Task) -> bool:
+        """Whether a forest was grown."""
         rows, cells = [], 0
         for batch in (batch.to("cpu") for batch in batches):
             cells += len(batch) * sum(map(len, task.logits))
             if not 0 < cells <= MAX_CELLS:
-                return
+                return False
             rows.append((self.described(batch), task.targets(batch)))
         features, targets = map(torch.cat, zip(*rows, strict=True))
         wanted = torch.cat(task.averageable(targets), 1)
         for own in task.logits:
             self.forests[self.logits.index(own)].fit(features, wanted[:, own], self.count)  # type: ignore[operator]
+        return True
 
     def forward(self, signal: Signal) -> Signal:
         outputs = super().forward(signal)

@@ -27,7 +27,10 @@ def files(edges: str | None = None, id: str | None = None, **options: Any) -> So
     reader = GraphReader.of({"one_graph": True, "edges": edges, "id": id})
     if not path.exists() or not reader.is_network(path):
         if id and not edges:
-            raise InputError("data.id is for a table of nodes. Give its edges in data.edges.")
+            raise InputError(
+                "data.id is for a table of nodes, whose edges go in data.edges. For any other "
+                "table, leave it out: predict carries its columns, ids included, to the output."
+            )
         if edges and path.is_dir():
             raise InputError(f"With data.edges, data.path must be the table of nodes, not {path}.")
         return open_files(GraphReader, **options)

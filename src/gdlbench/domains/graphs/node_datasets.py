@@ -15,7 +15,7 @@ from gdlbench.data.sources.features import column_cells
 from gdlbench.data.sources.tables import find_column
 from gdlbench.data.targets import gives_away, left_out
 from gdlbench.domains.graphs.nodes import Nodes
-from gdlbench.domains.graphs.readers.graph import Graph, is_measured
+from gdlbench.domains.graphs.readers.graph import MAX_VALUES, Graph, is_measured
 from gdlbench.domains.graphs.readers.networks import labels_of
 from gdlbench.domains.graphs.readers.node_tables import ID, typed
 from gdlbench.domains.graphs.readers.reader import GraphReader
@@ -43,7 +43,13 @@ def read_nodes(reader: GraphReader, path: Path, columns: Columns) -> Dataset:
     task, targets = joint_task(about.targets, everything, known)
     chosen, warnings = feature_names(graph, columns, about)
     reader = reader.fitted([replace(graph, nodes=typed(graph, dict.fromkeys(chosen)))])
-    reader = reader.model_copy(update={"inside": [n for n in graph.header if n not in chosen]})
+    if dropped := [name for name in chosen if name not in reader.nodes]:
+        warnings["no feature"] = (
+            f"{', '.join(dropped)}: a column is left out if it is blank, or if its words never "
+            f"repeat or are of over {MAX_VALUES} kinds, as names are"
+        )
+    inside = [name for name in graph.header if name not in reader.nodes]
+    reader = reader.model_copy(update={"inside": inside})
     findings = reader.findings([graph])
     signal = Nodes.of(reader.pack([reader.conform(graph)]))
     folds = graph.folds

@@ -38,6 +38,7 @@ from gdlbench.formatting import spread_of
 from gdlbench.tasks.labels import Kind
 from gdlbench.tasks.potential import Potential
 from gdlbench.tasks.task import Task
+from gdlbench.text import with_prefixes
 
 MAX_ATOMS = 100_000
 #: An element in fewer structures than this may miss a training set.
@@ -175,14 +176,14 @@ class AtomReader(Reader):
         return XYZ
 
     def write(self, sample: Frame, task: Task, predictions: Tensor, suffix: str) -> bytes:
-        """A key of the input that a prediction would replace gets `input_` in front."""
+        """The input's own keys get `input_` in front, where they could pass for predictions."""
         frame, text, found = sample.copy(), StringIO(), task.properties(predictions)
+        results = extra("ase.calculators.calculator").all_properties
         for own, place in ((frame.info, "sample"), (frame.arrays, "point")):
-            for name, values in found[place].items():
-                key = free = re.sub(r"\W+", "_", name)
-                while free in own:
-                    free = f"input_{free}"
-                own[free], own[key] = own.get(key), values
+            ours = {re.sub(r"\W+", "_", name): values for name, values in found[place].items()}
+            theirs = dict(zip(with_prefixes(own, {*ours, *results}), own.values(), strict=True))
+            own.clear()
+            own.update(theirs | ours)
         extra("ase.io.extxyz").write_xyz(text, frame)
         return text.getvalue().encode()
 

@@ -37,7 +37,7 @@ from gdlbench.errors import InputError
 from gdlbench.formatting import spread_of
 from gdlbench.tasks.labels import MISSING_NUMBER
 from gdlbench.tasks.task import Task
-from gdlbench.text import key
+from gdlbench.text import key, with_prefixes
 
 #: A graph's node channels, edges and edge channels.
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -102,6 +102,13 @@ class GraphReader(Reader):
 
     def locate(self, sample: Graph) -> dict[str, Sequence[Any]]:
         return {self.id or "node": sample.ids} if sample.ids else {}
+
+    def tabulate(self, sample: Graph, task: Task, predictions: Tensor) -> dict[str, Sequence[Any]]:
+        """A node keeps the row of its table, between its id and its answers."""
+        ours = super().tabulate(sample, task, predictions)
+        taken = {*ours, *task.intervals(predictions[:0], task.radii), "error"}
+        theirs = dict(zip(with_prefixes(sample.cells, taken), sample.cells.values(), strict=True))
+        return self.locate(sample) | theirs | ours
 
     def is_network(self, path: Path) -> bool:
         """Whether `path` can only be one graph, with a target for each node."""
@@ -209,7 +216,7 @@ class GraphReader(Reader):
         warnings |= left_out(self.twins)
         if unused:
             listed = (f"{name} in {count:,} of the graphs" for name, count in unused.most_common())
-            warnings["not used"] = "; ".join(listed)
+            warnings["not used"] = "; ".join(listed if len(samples) > 1 else unused)
         if empty := sum(not graph.size for graph in samples):
             warnings["empty graphs"] = f"{empty:,}, each read as one node without features"
         of_edges = [channel - width_of(self.links) for channel in measured_channels(self.links)]
