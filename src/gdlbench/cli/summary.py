@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from statistics import stdev
+from typing import Any
 
 from gdlbench.cli.console import print_table
 from gdlbench.formatting import shown
