@@ -7,6 +7,7 @@ import re
 import shlex
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
+from contextlib import suppress
 
 from gdlbench.numerals import is_number
 
@@ -16,6 +17,8 @@ CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e]|\r(?!\
 
 def decode(data: bytes) -> str:
     """As a byte-order mark says, else as UTF-8, else as Windows-1252. Line ends stay."""
+    with suppress(UnicodeDecodeError):  # the usual case need not wait for bs4's import
+        return data.decode("utf-8-sig")
     from bs4 import UnicodeDammit
 
     return str(UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup)

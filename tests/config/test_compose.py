@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gdlbench.config.catalogue import entries
+from gdlbench.config.catalogue import PACKAGED, entries
 from gdlbench.config.compose import compose
 from gdlbench.config.overrides import sweep
 from gdlbench.domains import load_domain
@@ -200,3 +200,26 @@ def test_a_best_recipe_runs_on_whichever_data_is_chosen(name):
 def test_published_folds_follow_the_name_of_the_data():
     config = compose(["experiment=best_nci1", "data.name=DD"])
     assert config.protocol.path.endswith("splits/DD.json")
+
+
+def test_no_cache_hides_a_change_of_the_users_files_or_environment(monkeypatch):
+    def out(*words):
+        return compose(["data=motifs", "experiment=mine", *words], "own").out
+
+    Path("own/experiment").mkdir(parents=True)
+    file = Path("own/experiment/mine.yaml")
+    file.write_text("# @package _global_\nout: lr${optim.lr}")
+    assert [out("optim.lr=0.1"), out("optim.lr=0.2")] == ["lr0.1", "lr0.2"]
+    file.write_text("# @package _global_\nout: ${oc.env:PLACE}")
+    for place in "ab":
+        monkeypatch.setenv("PLACE", place)
+        assert out() == place
+
+
+def test_a_renamed_file_is_noticed():
+    Path("own/protocol").mkdir(parents=True)
+    file = Path("own/protocol/mine.yaml")
+    file.write_text(PACKAGED.joinpath("protocol/holdout.yaml").read_text() + "\nseed: 7")
+    assert compose(["data=motifs", "protocol=holdout"], "own").protocol.seed == 0
+    file.rename("own/protocol/holdout.yaml")
+    assert compose(["data=motifs", "protocol=holdout"], "own").protocol.seed == 7

@@ -1,6 +1,7 @@
 """The choices that each config group offers: ours, and those under --config-dir."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -44,10 +45,10 @@ def user_folder(config_dir: Path | str | None) -> Path | None:
     return folder
 
 
-def user_files(folder: Path | None) -> tuple[bytes, ...]:
-    """The content of the user's YAML, which may change while a notebook runs."""
+def user_files(folder: Path | None) -> tuple[tuple[Path, bytes], ...]:
+    """The names and contents of the user's YAML, which may change while a notebook runs."""
     paths = (path for group in CONFIG_GROUPS if folder for path in (folder / group).rglob("*.yaml"))
-    return tuple(path.read_bytes() for path in sorted(paths))
+    return tuple((path, path.read_bytes()) for path in sorted(paths))
 
 
 def read_entry(group: str, name: str, path: Path) -> Entry:
@@ -85,20 +86,28 @@ def choices_in(default: Any) -> dict[str, Any]:
     return {re.split("[ /]", str(key))[-1]: name for key, name in pairs}
 
 
+def read_entries(group: str, root: Path) -> Iterator[Entry]:
+    """A name that several domains share is a folder of `DOMAIN.yaml`."""
+    for path in sorted((root / group).glob("[!._]*.yaml")):
+        for file in sorted(path.with_suffix("").glob("*.yaml")) or [path]:
+            yield read_entry(group, path.stem, file)
+
+
+@cache
+def packaged_entries(group: str) -> tuple[Entry, ...]:
+    return tuple(read_entries(group, PACKAGED))
+
+
 def entries(group: str, folder: Path | None = None) -> list[Entry]:
-    """A name that several domains share is a folder of `DOMAIN.yaml`. The user's files win."""
+    """The user's files win, and are read anew each time."""
     found: dict[tuple[str, str | None], Entry] = {}
-    for root in (PACKAGED, folder) if folder else (PACKAGED,):
-        for path in sorted((root / group).glob("[!._]*.yaml")):
-            variants = sorted(path.with_suffix("").glob("*.yaml"))
-            for file in variants or [path]:
-                entry = read_entry(group, path.stem, file)
-                inherited = [domain for name, domain in found if name in entry.parents]
-                if not entry.domain and entry.chooses:
-                    inherited = [implied_domain(dict(entry.chooses), ("data", "model"), folder)]
-                if not entry.domain and len(inherited) == 1:
-                    entry = replace(entry, domain=inherited[0])
-                found[entry.name, entry.domain] = entry
+    for entry in (*packaged_entries(group), *(read_entries(group, folder) if folder else ())):
+        inherited = [domain for name, domain in found if name in entry.parents]
+        if not entry.domain and entry.chooses:
+            inherited = [implied_domain(dict(entry.chooses), ("data", "model"), folder)]
+        if not entry.domain and len(inherited) == 1:
+            entry = replace(entry, domain=inherited[0])
+        found[entry.name, entry.domain] = entry
     return list(found.values())
 
 

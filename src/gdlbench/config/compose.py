@@ -172,7 +172,7 @@ def choice(override: Override) -> str | list[str]:
 
 def compose_groups(chosen: dict[str, Any], folder: Path | None) -> Any:
     words = (f"{group}={spelt(choice, quoted=False)}" for group, choice in chosen.items())
-    return composed(tuple(words), folder, user_files(folder))
+    return composed(tuple(sorted(words)), folder, user_files(folder))
 
 
 @cache

@@ -1,8 +1,11 @@
 """Resolving `${…}`, within the limits that hold for YAML's aliases."""
 
+import copy
+import pickle
 import re
 import time
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from omegaconf import OmegaConf
@@ -12,6 +15,8 @@ from gdlbench.config.documents import require_small
 from gdlbench.errors import InputError
 
 REFERENCE = re.compile(r"\$\{\s*(?:oc\.select:\s*)?(\.*)([^\s:,${}]+)")
+#: Any other `${…}` may read the clock, the environment or a key that it computes.
+NO_REFERENCE = re.compile(r"\$\{(?!\s*(oc\.select:\s*)?\.*\w[\w.\[\]]*\s*[,}])")
 
 #: The keys that lead to a value, and the value.
 Place = tuple[tuple[str, ...], Any]
@@ -26,11 +31,25 @@ def resolved(values: dict[str, Any]) -> Any:
     root: Place = (), values
     try:
         require_small(root, lambda place: parts(values, *place))
-        return OmegaConf.to_container(OmegaConf.create(values), resolve=True)
+        if NO_REFERENCE.search(text := repr(values)):
+            return interpolated(values)
+        # OmegaConf is slow, and most runs differ only in sections that no reference touches.
+        named = {key for _, name in REFERENCE.findall(text) for key in re.findall(r"\w+", name)}
+        linked = {key: part for key, part in values.items() if key in named or "${" in repr(part)}
+        return copy.deepcopy(values | interpolated_once(pickle.dumps(linked)))
     except OmegaConfBaseException as error:
         raise InputError(f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"Cannot resolve the config: {error}") from None
+
+
+def interpolated(values: dict[str, Any]) -> Any:
+    return OmegaConf.to_container(OmegaConf.create(values), resolve=True)
+
+
+@lru_cache(256)
+def interpolated_once(pickled: bytes) -> Any:
+    return interpolated(pickle.loads(pickled))
 
 
 def items(value: Any) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from hydra.core.utils import JobRuntime
 from hydra.plugins.config_source import ConfigResult, ConfigSource
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.version import VersionBase
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, ListConfig, OmegaConf
 
 from gdlbench.config.catalogue import PACKAGED
 from gdlbench.config.documents import load_yaml
@@ -30,6 +30,11 @@ class OurSearchPath(SearchPathPlugin):
     def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
         for folder in reversed(FOLDERS.get()):
             search_path.prepend("gdlbench", f"gdlbench://{folder}")
+
+
+@cache
+def parsed(text: str) -> DictConfig | ListConfig:
+    return OmegaConf.create(text)
 
 
 class YamlFolder(ConfigSource):
@@ -46,7 +51,7 @@ class YamlFolder(ConfigSource):
         def parse(text: str) -> ConfigResult:
             package = re.search(r"^\s*#\s*@package +(\S+)", text, re.MULTILINE)
             header = {"package": package[1] if package else None}
-            config = OmegaConf.create(text)
+            config = copy.deepcopy(parsed(text))  # Hydra changes it
             if "hydra" in config:
                 raise InputError(
                     f"{self.file(config_path)} has a hydra section. For hydra.run.dir or "
