@@ -16,6 +16,7 @@ from toy import weights
 
 import gdlbench
 from gdlbench.errors import InputError
+from gdlbench.exporting import example_inputs
 
 
 def graphs(count=30, **more):
@@ -186,7 +187,7 @@ def test_arrays_are_prepared_as_the_run_s_files_were():
 @pytest.mark.parametrize("domain", DEFAULTS)
 def test_a_default_model_is_exported_and_differentiated(cli, python, domain):
     model = gdlbench.load(gdlbench.train(*DEFAULTS[domain], *QUICK, "out=run"))
-    tensors = model.objects.example(model.space, 7)
+    tensors = example_inputs(model.objects.domain, model.space, 7)
     inputs = next(iter(tensors.values()))
     if domain == "graphs":
         inputs = Batch(**tensors, batch=torch.arange(21) // 3)

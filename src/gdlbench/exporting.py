@@ -9,11 +9,44 @@ import torch
 from torch import Tensor, nn
 from torch.fx.experimental import _config as shape_config
 
+from gdlbench.blueprint import Signal, Space
+from gdlbench.domains.graphs.signal import Graphs
+from gdlbench.domains.grids.signal import Images
+from gdlbench.domains.objects import ObjectReader
 from gdlbench.errors import InputError
 from gdlbench.prediction import Ensemble
 from gdlbench.runs.folder import RunFolder
 from gdlbench.runs.guard import require_free
 from gdlbench.storage import replacing
+
+
+def of_tensors(reader: ObjectReader, *tensors: Tensor) -> Signal:
+    """Like `reader.batched`, but with shapes that follow from `example_inputs`, for tracing."""
+    if reader.domain != "graphs":
+        return reader.batched(*tensors)
+    x, edges, ptr, *rest = tensors
+    order, nodes = edges[1].argsort(), torch.arange(len(x) + 1)
+    edge_values = rest[0] if rest else x.new_zeros(edges.shape[1], 0)
+    owner = torch.searchsorted(ptr, nodes[:-1], right=True) - 1
+    starts = torch.searchsorted(edges[1][order], nodes)
+    sizes = ptr[1:] - ptr[:-1]
+    return Graphs(x, edges[:, order], edge_values[order], sizes, owner, starts, directed=True)
+
+
+def example_inputs(domain: str, space: Space, count: int) -> dict[str, Tensor]:
+    """Random arguments for `of_tensors`, of `count` samples."""
+    if domain != "graphs":
+        signal = (Images if domain == "grids" else Signal)(
+            torch.rand(count, *space.extent, space.width)
+        )
+        return {"images" if domain == "grids" else "points": signal.native()}
+    nodes = torch.arange(0, 3 * count, 3)
+    edges = torch.stack([torch.cat([nodes, nodes + 1]), torch.cat([nodes + 1, nodes])])
+    own = {"x": torch.rand(3 * count, space.width), "edge_index": edges}
+    own["ptr"] = torch.arange(0, 3 * count + 1, 3)
+    return own | (
+        {"edge_attr": torch.rand(2 * count, space.edge_width)} if space.edge_width else {}
+    )
 
 
 class OnTensors(nn.Module):
@@ -22,7 +55,7 @@ class OnTensors(nn.Module):
         self.model = model
 
     def forward(self, *tensors: Tensor) -> Tensor:
-        return self.model(self.model.objects.of_tensors(*tensors))
+        return self.model(of_tensors(self.model.objects, *tensors))
 
 
 def symbolic_len(sized: Any) -> Any:
@@ -36,7 +69,9 @@ def export(run: RunFolder, output: Path) -> list[str]:
     module = OnTensors(Ensemble(run)).requires_grad_(False)
     if lost := sorted(module.model.objects.places.keys() - {"x", "edge_attr"}):
         raise InputError(f"A program takes only x and edge_attr, but this run has {lost[0]} too.")
-    example, other = (module.model.objects.example(module.model.space, count) for count in (5, 2))
+    example, other = (
+        example_inputs(module.model.objects.domain, module.model.space, count) for count in (5, 2)
+    )
     # Only the number of images may vary, as tracing their sides would take minutes.
     varying = tuple(
         dict.fromkeys(range(1 if t.ndim == 4 else t.ndim), torch.export.Dim.AUTO)

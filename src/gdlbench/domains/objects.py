@@ -218,33 +218,6 @@ class ObjectReader(Reader):
             else clouds_of(values)
         )
 
-    def of_tensors(self, *tensors: Tensor) -> Signal:
-        """Like `batched`, but with shapes that follow from those of `example`, for tracing."""
-        if self.domain != "graphs":
-            return self.batched(*tensors)
-        x, edges, ptr, *rest = tensors
-        order, nodes = edges[1].argsort(), torch.arange(len(x) + 1)
-        edge_values = rest[0] if rest else x.new_zeros(edges.shape[1], 0)
-        owner = torch.searchsorted(ptr, nodes[:-1], right=True) - 1
-        starts = torch.searchsorted(edges[1][order], nodes)
-        sizes = ptr[1:] - ptr[:-1]
-        return Graphs(x, edges[:, order], edge_values[order], sizes, owner, starts, directed=True)
-
-    def example(self, space: Space, count: int) -> dict[str, Tensor]:
-        """Random arguments for `of_tensors`, of `count` samples."""
-        if self.domain != "graphs":
-            signal = (Images if self.domain == "grids" else Signal)(
-                torch.rand(count, *space.extent, space.width)
-            )
-            return {"images" if self.domain == "grids" else "points": signal.native()}
-        nodes = torch.arange(0, 3 * count, 3)
-        edges = torch.stack([torch.cat([nodes, nodes + 1]), torch.cat([nodes + 1, nodes])])
-        own = {"x": torch.rand(3 * count, space.width), "edge_index": edges}
-        own["ptr"] = torch.arange(0, 3 * count + 1, 3)
-        return own | (
-            {"edge_attr": torch.rand(2 * count, space.edge_width)} if space.edge_width else {}
-        )
-
     def findings(self, samples: Sequence[Any]) -> Findings:
         graph = samples[0].to_dict() if self.domain == "graphs" else {}
         tensors = [name for name, value in graph.items() if isinstance(value, Tensor)]
