@@ -6,7 +6,7 @@ import torch
 from samples import build, random_clouds, tied_clouds
 from torch import nn
 
-from gdlbench.blueprint import Space
+from gdlbench.blueprint import Field, FieldType, Space
 from gdlbench.blueprint.scaling import Standardise
 from gdlbench.domains.sets import augmentations
 from gdlbench.domains.sets.layers import neighbours
@@ -138,6 +138,17 @@ def test_augmentations_move_each_cloud_as_a_whole_and_leave_its_other_channels()
         assert torch.equal(moved[:, 0], moved[:, 1])
         assert (moved[..., axes:] == 1).all()
         assert [*moved[..., :axes].aminmax()] == pytest.approx([low, high], abs=0.01)
+
+
+def test_a_stretch_keeps_normals_perpendicular_to_their_surface():
+    triangles = torch.randn(50, 3, 3, dtype=torch.float64)
+    normals = torch.linalg.cross(*triangles.diff(dim=1).unbind(1))[:, None].repeat(1, 3, 1)
+    normals[0] = 0
+    target = Field(normals, "point", FieldType(vectors=1), is_target=True)
+    stretched = augmentations.stretch(Clouds(triangles).with_fields(normal=target))
+    tilted = stretched.fields["normal"].values
+    assert (stretched.values.diff(dim=1) @ tilted.mT).abs().max() < 1e-9
+    torch.testing.assert_close(tilted.norm(dim=2), normals.norm(dim=2))
 
 
 def test_too_many_points_are_refused_before_any_work():

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from gdlbench.blueprint import Field
 from gdlbench.domains.sets.signal import Clouds
 from gdlbench.groups.euclidean import orthogonally_mapped
 
@@ -13,8 +14,20 @@ def noise(signal: Clouds) -> Tensor:
 
 
 def stretch(signal: Clouds) -> Clouds:
-    """Scale each axis by up to a tenth."""
-    return signal.with_coordinates(signal.coordinates * (1 + 0.1 * noise(signal)))
+    """Scale each axis by up to a tenth. Vectors tilt as normals do, and keep their lengths."""
+    factors = 1 + 0.1 * noise(signal)
+
+    def tilted(field: Field) -> Tensor:
+        if not field.type.vectors:
+            return field.values
+        start, end = 3 * field.type.positions, field.type.spatial_width
+        old = field.values[..., start:end].unflatten(-1, (3, -1))
+        new = old / signal.spread_to(field.place, factors[:, 0].to(old))[..., None]
+        lengths = [vectors.norm(dim=-2, keepdim=True) for vectors in (old, new)]
+        new = new * (lengths[0] / lengths[1]).nan_to_num(1)
+        return field.values.slice_scatter(new.flatten(-2), -1, start, end)
+
+    return signal.with_coordinates(signal.coordinates * factors).map_fields(tilted)
 
 
 def scale(signal: Clouds) -> Clouds:
