@@ -65,6 +65,24 @@ def test_a_label_stays_with_its_point_and_is_no_input(suffix, target, make):
     assert torch.equal(data.targets()[:, 0] == 1, data.signal.values[..., 2].flatten() > 0)
 
 
+@pytest.mark.parametrize(
+    ("labels", "task", "classes", "blanks"),
+    [
+        ([-1, 0, 1], "auto", ["0", "1"], 30),
+        ([-1, 1], "auto", ["-1", "1"], 0),
+        ([-2, -1, 0], "auto", ["-1", "-2", "0"], 0),
+        ([-1, 0, 1], "regression", [], 0),
+    ],
+)
+def test_minus_one_is_no_label_where_the_others_count_from_zero(labels, task, classes, blanks):
+    for number in range(3):
+        write(f"d/{number}.csv", csv_of(halves(number, 30)[0], part=(labels * 15)[:30]))
+    write("d/bare.csv", csv_of(halves(3, 30)[0], part=[-1] * 30))
+    data = dataset("sets", "d", "data.target=part", f"data.task={task}")
+    assert (sorted(data.task.labels or []), data.targets().isnan().sum()) == (classes, blanks)
+    assert ("-1 in part" in data.warnings) == ("bare.csv" in data.skipped) == bool(blanks)
+
+
 def test_blank_labels_are_not_scored_and_a_cloud_without_the_column_is_named():
     folder(3)
     points, parts = halves(0, 20)

@@ -122,6 +122,7 @@ def assemble(
     loaded, samples = usable(enumerate(attempts(read, len(inputs.entries))), inputs, skipped)
     if not preparation:
         known = [number for number in loaded if about.known[number]]
+        reader = reader.for_labels(among(known), columns.task)
         reader = reader.for_task(task_of(loaded)[0]).fitted(among(known))
     kept, arrays = usable(zip(loaded, map(conformed, samples), strict=True), inputs, skipped)
     findings = reader.findings(among(kept))

@@ -155,6 +155,10 @@ class Reader(Settings):
         """
         raise NotImplementedError
 
+    def for_labels(self, samples: Sequence[Any], kind: Kind) -> Self:
+        """A copy that has learnt from the training samples how to read their `targets`."""
+        return self
+
     def task(
         self, targets: Sequence[Mapping[str, Target]], known: Sequence[int], kind: Kind, log: Log
     ) -> tuple[Task, Sequence[Any]]:

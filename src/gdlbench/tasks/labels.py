@@ -1,7 +1,7 @@
 """From columns of text to a task and its targets. A stray word never decides which task."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, Literal
@@ -113,6 +113,24 @@ def read_column(
         return names[row] if classes else (number, sides[row])
 
     return Column([*map(value, range(len(cells)))], not classes, log is True)
+
+
+def minus_one_is_blank(cells: Iterable[str]) -> bool:
+    """Among labels that count from zero, −1 is the usual mark for none. Not so in −1 and 1."""
+    labels = set()
+    for label in (cell.removesuffix(".0") for cell in cells if cell not in MISSING):
+        if label != "-1" and not label.isdecimal():
+            return False
+        labels.add(label)
+    return labels != {"-1", "1"}
+
+
+def minus_one_warning(name: str, where: str) -> dict[str, str]:
+    """It could be a class after all, as in −1, 0 and 1."""
+    return {
+        f"-1 in {name}": f"read as no label, as in PyG, at {where}. If it is a class, write a "
+        "word for it; if it is an amount, set data.task=regression"
+    }
 
 
 def spans_decades(numbers: np.ndarray) -> bool:

@@ -21,7 +21,7 @@ from gdlbench.domains.graphs.readers.node_tables import ID, typed
 from gdlbench.domains.graphs.readers.reader import GraphReader
 from gdlbench.errors import InputError
 from gdlbench.formatting import counted
-from gdlbench.tasks.labels import MISSING, joint_task
+from gdlbench.tasks.labels import joint_task, minus_one_is_blank, minus_one_warning
 from gdlbench.text import key
 
 
@@ -102,23 +102,16 @@ def node_inputs(graph: Graph, task: str) -> Inputs:
 
 
 def blank_minus_one(inputs: Inputs, columns: Columns, known: list[bool]) -> dict[str, str]:
-    """Among labels that count from zero, −1 is PyG's mark for a node without one.
-
-    Blanks those cells. It could be a class too, as in −1, 0 and 1, so there is a warning.
-    """
-    warnings = {}
+    """Blank the cells where −1 marks a node without a label, and give the warnings."""
+    warnings: dict[str, str] = {}
     for name in [] if columns.task == "regression" else columns.target_names(inputs):
         cells = [cell.removesuffix(".0") for cell in column_cells(inputs, "data.target", name)]
-        labels = {*compress(cells, known)} - MISSING
-        if "-1" in cells and labels != {"-1", "1"} and all(map(str.isdecimal, labels - {"-1"})):
+        if "-1" in cells and minus_one_is_blank(compress(cells, known)):
             column = find_column("data.target", name, inputs.header)
             for entry, cell in zip(inputs.entries, cells, strict=True):
                 if cell == "-1":
                     entry.cells[column] = ""
-            warnings[f"-1 in {name}"] = (
-                f"read as no label, as in PyG, at {counted(cells.count('-1'), 'node')}. If it is "
-                "a class, write a word for it; if it is an amount, set data.task=regression"
-            )
+            warnings |= minus_one_warning(name, counted(cells.count("-1"), "node"))
     return warnings
 
 

@@ -50,3 +50,13 @@ def targets_of(columns: Mapping[str, np.ndarray], names: Sequence[str]) -> dict[
         values = np.column_stack([columns[name] for name in names]).astype(float)
         return {name: Target(values, is_vector=True)}
     return {name: Target(columns[name]) for name in names}
+
+
+def minus_ones(values: np.ndarray) -> np.ndarray:
+    return np.isin(values, ["-1", "-1.0"]) if values.dtype.kind == "U" else values == -1
+
+
+def blanked(values: np.ndarray) -> np.ndarray:
+    """With a blank for each −1."""
+    marked, blank = minus_ones(values), "" if values.dtype.kind == "U" else np.nan
+    return np.where(marked, blank, values) if marked.any() else values

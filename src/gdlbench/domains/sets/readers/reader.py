@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field
 from torch import Tensor
 
+from gdlbench.data.dataset import NO_TARGET
 from gdlbench.data.limits import at_most
 from gdlbench.data.reader import Findings, Level, Reader
 from gdlbench.data.scales import offset_and_unit
@@ -25,8 +26,8 @@ from gdlbench.domains.sets.readers.sampling import sample_surface, scrambled, sc
 from gdlbench.domains.sets.readers.shape import MAX_POINTS, Shape, from_array
 from gdlbench.domains.sets.signal import Clouds
 from gdlbench.errors import InputError
-from gdlbench.formatting import spread_of
-from gdlbench.tasks.labels import Kind
+from gdlbench.formatting import counted, spread_of
+from gdlbench.tasks.labels import Kind, minus_one_is_blank, minus_one_warning
 from gdlbench.tasks.segmentation import Segmentation, segmented
 from gdlbench.tasks.task import Task
 from gdlbench.text import with_prefixes
@@ -108,6 +109,8 @@ class CloudReader(Reader):
     covered: bool = False
     #: Whether all of a file's points are stored, as `predict` needs for a target at each.
     whole: bool = False
+    #: The targets in which −1 marks a point without a label.
+    unlabelled: list[str] = Field(default_factory=list)
 
     def seeking(self, names: list[str], level: Level, path: Path, table: bool) -> Self:
         """A folder has no columns, so there a named target is a column of each cloud."""
@@ -117,7 +120,23 @@ class CloudReader(Reader):
         return self.model_copy(update={"inside": labels.column_names(names) if inside else []})
 
     def targets(self, sample: Cloud) -> dict[str, Target]:
-        return labels.targets_of(sample.columns, self.inside)
+        columns = {
+            name: labels.blanked(values) if name in self.unlabelled else values
+            for name, values in sample.columns.items()
+        }
+        return labels.targets_of(columns, self.inside)
+
+    def for_labels(self, samples: Sequence[Cloud], kind: Kind) -> Self:
+        names = [
+            name
+            for name in (
+                [] if kind == "regression" or labels.vector_name(self.inside) else self.inside
+            )
+            if minus_one_is_blank(
+                cell for cloud in samples for cell in Target(cloud.columns[name]).coded()[0]
+            )
+        ]
+        return self.model_copy(update={"unlabelled": names})
 
     def task(
         self, targets: Sequence[Mapping[str, Target]], known: Sequence[int], kind: Kind, log: Log
@@ -200,6 +219,9 @@ class CloudReader(Reader):
         return self.model_copy(update=learnt)
 
     def conform(self, sample: Cloud) -> np.ndarray:
+        is_marked = self.unlabelled and sample.columns  # `predict` keeps no columns
+        if is_marked and all(own.is_blank for own in self.targets(sample).values()):
+            raise ValueError(NO_TARGET)
         places = sample.places(self.channels)
         for name, place in zip(self.channels, places, strict=True):
             rescaled = sample.extras[place - 3] in COLOURS and name in COLOURS
@@ -274,6 +296,9 @@ class CloudReader(Reader):
             f"{k} dropped": f"{sum(n):,}, from {len(n):,} files" for k, n in dropped.items()
         }
         warnings |= left_out(self.twins)
+        for name in self.unlabelled:
+            if count := sum(labels.minus_ones(cloud.columns[name]).sum() for cloud in samples):
+                warnings |= minus_one_warning(name, counted(count, "stored point"))
         if rare:
             warnings["not used"] = f"{', '.join(sorted(rare))} (which only some files have)"
         if unused:
