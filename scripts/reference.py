@@ -27,7 +27,7 @@ from gdlbench.config import schema
 from gdlbench.config.catalogue import PACKAGED, Entry, entries
 from gdlbench.config.compose import STRUCTURE, compose
 from gdlbench.domains import BUILT_IN, load_domain
-from gdlbench.prediction import Ensemble
+from gdlbench.ensemble import Ensemble
 from gdlbench.studies.results import Compared, Reproduced, Tuned
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"

@@ -11,8 +11,9 @@ from torch import nn
 from gdlbench.config.compose import compose
 from gdlbench.config.overrides import latest
 from gdlbench.domains.in_memory import store
+from gdlbench.ensemble import Ensemble, embeddings
 from gdlbench.errors import InputError
-from gdlbench.prediction import Ensemble, embeddings, predictions
+from gdlbench.prediction import predictions
 from gdlbench.runs.folder import RunFolder
 from gdlbench.runs.functions import importable_name
 from gdlbench.runs.output import output_folder

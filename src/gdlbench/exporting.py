@@ -13,8 +13,8 @@ from gdlbench.blueprint import Signal, Space
 from gdlbench.domains.graphs.signal import Graphs
 from gdlbench.domains.grids.signal import Images
 from gdlbench.domains.objects import ObjectReader
+from gdlbench.ensemble import Ensemble
 from gdlbench.errors import InputError
-from gdlbench.prediction import Ensemble
 from gdlbench.runs.folder import RunFolder
 from gdlbench.runs.guard import require_free
 from gdlbench.storage import replacing
