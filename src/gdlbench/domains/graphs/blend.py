@@ -1,6 +1,7 @@
 """A network and a random forest, which err on different molecules, with one vote each."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +12,7 @@ from gdlbench.domains.graphs.layers.forest import Trees, rounded
 from gdlbench.errors import InputError
 from gdlbench.tasks.task import Task
 
-#: Training rows times classes, over all targets. On more, a forest takes longer than the network.
+#: Training rows times classes, over all targets. This bounds the forests' time and memory.
 MAX_CELLS = 200_000
 
 
@@ -19,7 +20,7 @@ class Blend(Extended):
     """A blueprint whose probabilities are averaged with those of a forest on other `features`.
 
     The forest is grown once the network is trained, and until then has no vote. Numbers are left
-    to the network, which a forest makes worse as often as better.
+    to the network, which predicts them far better.
     """
 
     def __init__(self, plain: Blueprint, features: Layer, task: Task, trees: int) -> None:
@@ -44,8 +45,9 @@ class Blend(Extended):
             rows.append((self.described(batch), task.targets(batch)))
         features, targets = map(torch.cat, zip(*rows, strict=True))
         wanted = torch.cat(task.averageable(targets), 1)
-        for own in task.logits:
-            self.forests[self.logits.index(own)].fit(features, wanted[:, own], self.count)  # type: ignore[operator]
+        for own in task.logits:  # which leaves out a target that has class weights
+            forest: Any = self.forests[self.logits.index(own)]
+            forest.fit(features, wanted[:, own], self.count)
         return True
 
     def forward(self, signal: Signal) -> Signal:
