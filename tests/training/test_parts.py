@@ -97,7 +97,7 @@ def test_resuming_is_exact_with_the_state_of_every_part(train, monkeypatch, word
 
 def test_accumulating_three_batches_is_one_of_thrice_the_size(train):
     plain = "model.blocks={_target_:linear,width:4}", "model.head=relu", "model.width=64"
-    words = *plain, "~model.features", "~model.width", "optim=sgd", "optim.schedule=constant"
+    words = *plain, "model.features=4", "~model.width", "optim=sgd", "optim.schedule=constant"
     train(*words, "trainer.accumulate_grad_batches=3", out="small")
     train(*words, "data.batch_size=36", out="large")
     small, large = (torch.load(f"{out}/fits/fold0-seed0/weights.pt") for out in ("small", "large"))
