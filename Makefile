@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-gpu lint docs bench
+.PHONY: demo test test-gpu gpu lint docs bench
 
 demo: $(INSTALLED)
 	$(BIN)/gdlbench demo
@@ -12,6 +12,9 @@ test: $(INSTALLED)
 
 test-gpu: $(INSTALLED)
 	$(BIN)/pytest -m gpu
+
+gpu: test-gpu
+	$(BIN)/python scripts/bench.py recipes defaults models nodes --gpu
 
 bench: $(INSTALLED)
 	$(BIN)/python scripts/bench.py $(ARGS)

@@ -25,12 +25,18 @@ CASES = {
     "NCI1": Case(f"{GRAPHS} data=tu data.name=NCI1", "graphs --folds 10 --dataset NCI1", (5, 5)),
     "grids": Case("experiment=poster_grids", "grids", (1, 4)),
 }
+RECORDED = {
+    f"{name}, recorded": case._replace(overrides=f"{case.overrides} trainer.replay=true")
+    for name, case in CASES.items()
+    if "," not in name
+}
 
 
 def rows(options: Namespace) -> Rows:
     yield "case", "epochs", "training, s", "ratio", "whole process", "peak MB", "accuracy, %"
-    for name in picked(CASES, options):
-        case = CASES[name]
+    cases = CASES | (RECORDED if options.gpu else {})
+    for name in picked(cases, options):
+        case = cases[name]
         epochs = options.epochs or case.epochs[options.gpu]
         words = [*case.overrides.split(), f"trainer.max_epochs={epochs}", options.trainer]
         gdlbench("data", *words)  # warms the cache
