@@ -12,4 +12,4 @@ suggested:
 optim:
   lr: 0.01
 trainer:
-  max_epochs: 40
+  max_epochs: 26
