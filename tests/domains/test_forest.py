@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from own_files import MOLECULES, assay, lines, table, words, write
+from own_files import MOLECULES, QUICK, assay, lines, table, words, write
 from scipy.sparse import csc_array
 from sklearn.ensemble import RandomForestRegressor
 from torch.nn import functional as F
@@ -123,4 +123,20 @@ def test_no_forest_is_grown_on_much_data_or_against_class_weights(monkeypatch, c
     given = words("graphs", assay(), "data.target=active", "protocol=holdout", "logger=none")
     run = gdlbench.train(*given, "trainer.max_epochs=1", word)
     assert not gdlbench.load(run).fits[0].network.forests[0].is_grown
-    assert "forest" not in run.results["notes"]
+    assert run.results["notes"].get("forest", "none").startswith("left" if cells == 10 else "none")
+
+
+def test_a_feature_of_exactly_one_is_no_label_in_the_fingerprint():
+    rows = [(*row, n % 4 + 0.5) for n, row in enumerate(MOLECULES)]
+    write("doses.csv", lines([("smiles", "active", "dose"), *rows]))
+    given = words("graphs", "doses.csv", "data.target=active", "data.features=dose", *QUICK)
+    model = gdlbench.load(gdlbench.train(*given, "model.trees=5", "model.width=8"))
+    signal = model.read(write("new.csv", "smiles,dose\nOCC1CC1,1\nOCC1CC1,1.001\n"))
+    assert signal.values[0, -1] == 1
+    counts = model.fits[0].network.described(signal)[:, :2048]
+    assert torch.equal(*counts)
+
+
+def test_a_search_over_the_forest_that_no_trial_grows_is_refused():
+    with pytest.raises(InputError, match="without its forest"):
+        gdlbench.tune(*words("graphs", assay(), "data.target=active"), "model.trees=1,9")

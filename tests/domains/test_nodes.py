@@ -141,6 +141,10 @@ def test_minus_one_is_no_label_at_the_nodes_of_several_graphs_either():
     data = packed(graphs, None)
     assert data.task.labels == ["0", "1"]
     assert data.targets().isnan()[:, 0].tolist() == [False, True, False] * 4
+    assert "4 nodes" in data.warnings["-1 in y"]
+    for graph in graphs:
+        graph.y = torch.tensor([-2, -1, 1])
+    assert packed(graphs, None).task.labels == ["-2", "-1", "1"]
 
 
 def test_row_numbers_are_not_taken_for_the_ids():

@@ -45,6 +45,7 @@ def test_a_leak_is_found_in_other_data_that_has_the_same_samples(cli):
     err(rows, "active", "out=first")
     assert "too good" in err(rows, "active", "init=first", "data.features=size", "protocol.seed=1")
     assert "too good" in err(rows[::-1], "size", "init=first")
+    assert "too good" in err([*rows[:40], ("CBr", "active", 1.5)], "active", "init=first")
     longer = [(smiles.replace("CC", "C" * 12, 1), *rest) for smiles, *rest in rows]
     assert "too good" not in err(longer, "active", "init=first")
 
@@ -84,3 +85,18 @@ def test_a_strangers_run_gives_its_weights_and_none_of_its_code_runs(cli):
 def test_a_folder_that_is_no_run_is_refused(cli):
     ran = cli("train", *toy(), "init=.")
     assert (ran.status, "not a run folder" in ran.err) == (2, True)
+
+
+def test_a_leak_is_found_among_the_nodes_of_an_edited_graph(cli):
+    def err(first, *more):
+        rows = [(n, first if not n else n % 7, "ab"[n % 2]) for n in range(40)]
+        write("nodes.csv", lines([("id", "x", "y"), *rows]))
+        write("edges.csv", lines([("source", "target"), *((n, n + 1) for n in range(39))]))
+        given = words("graphs", "nodes.csv", "data.edges=edges.csv", "data.target=y", "logger=none")
+        ran = cli("train", *given, "protocol=holdout", "trainer.max_epochs=1", *more)
+        assert ran.status == 0, ran.err
+        return ran.err
+
+    err(0, "out=first")
+    assert "too good" not in err(0.5, "init=first")
+    assert "too good" in err(0.5, "init=first", "protocol.seed=1")

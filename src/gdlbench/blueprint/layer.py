@@ -22,6 +22,9 @@ class Layer(nn.Module):
     def load_pretrained(self) -> None:
         """Fetch any weights that a new network starts from. A stored one has its own."""
 
+    def set_measured(self, channels: list[int]) -> None:
+        """Learn which of the input's channels hold measurements: see `Dataset.measured`."""
+
     def forward(self, signal: Any) -> Signal:
         return signal
 

@@ -116,7 +116,8 @@ def unwarned() -> Iterator[None]:
 def identified(dataset: Dataset, name: str, files: str) -> Dataset:
     digests = dataset.signal.digests()
     keys = {"random": numbered(digests), **dataset.split_keys}
-    return replace(dataset, split_keys=keys, hashes=sample_hashes(dataset, digests, name, files))
+    hashes = sample_hashes(dataset, digests, name, files)
+    return replace(dataset, split_keys=keys, hashes=hashes, identities=None)
 
 
 def save(dataset: Dataset, path: Path, own: bool = False) -> None:

@@ -54,6 +54,8 @@ class Dataset:
     #: What was dropped or may be wrong, by heading.
     warnings: dict[str, str] = field(default_factory=dict)
     fingerprint: str = ""
+    #: What each sample is, whatever channels it was given, as a molecule's canonical SMILES says.
+    identities: list[str] | None = None
     #: The cache adds them: see `sample_hashes`.
     hashes: Tensor | None = None
 

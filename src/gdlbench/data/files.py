@@ -151,6 +151,7 @@ def assemble(
         split_keys={way: numbered(values) for way, values in keys.items()},
         preparation=preparation,
         skipped=skipped,
+        identities=findings.identities,
         notes=findings.notes,
         warnings=findings.warnings | inputs.warnings,
     )

@@ -20,6 +20,7 @@ def sample_hashes(dataset: Dataset, digests: list[bytes], title: str, files: str
     else:
         whole = hashed([ascii((files, title, len(dataset))).encode()])
         origins = whole ^ torch.arange(len(dataset))
+    digests = [text.encode() for text in dataset.identities or ()] or digests
     # A node has no content apart from its graph.
     return torch.stack([origins, hashed(digests) if dataset.signal.separable else origins], 1)
 

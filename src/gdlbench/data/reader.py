@@ -80,6 +80,8 @@ class Findings:
     warnings: dict[str, str] = field(default_factory=dict)
     #: Models that `compare` should add for such data.
     baselines: list[str] = field(default_factory=list)
+    #: See `Dataset.identities`.
+    identities: list[str] | None = None
 
 
 class Settings(Section):

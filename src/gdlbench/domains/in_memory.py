@@ -19,7 +19,7 @@ from gdlbench.data.locations import objects_folder
 from gdlbench.data.scales import is_sparse, measured_columns
 from gdlbench.data.sources.columns import Columns, given_split
 from gdlbench.domains.graphs.nodes import Nodes
-from gdlbench.domains.graphs.readers.networks import folds_of, labels_of
+from gdlbench.domains.graphs.readers.networks import folds_of, label_warnings, labels_of
 from gdlbench.domains.graphs.signal import Graphs
 from gdlbench.domains.grids.signal import Images
 from gdlbench.domains.objects import COLOURS, ObjectReader, domain_of, floats, place_of
@@ -97,6 +97,8 @@ def packed(data: Any, domain: str | None, task: Any = "auto", log_target: Any = 
     if len({array.shape[1] for array in arrays}) > 1:
         raise InputError("The samples' targets must all have one shape.")
     labels = labels_of(np.vstack(arrays), task) if on_nodes else np.vstack(arrays)
+    warnings = reader.findings(samples).warnings
+    warnings |= label_warnings(np.vstack(arrays), task) if on_nodes else {}
     found, values = array_task(labels, np.repeat(known, counts), task, log_target)
     return Dataset.of(
         signal,
@@ -105,7 +107,7 @@ def packed(data: Any, domain: str | None, task: Any = "auto", log_target: Any = 
         subsets=subsets,
         measured=measured(signal, torch.tensor(known)),
         preparation=reader.preparation,
-        warnings=reader.findings(samples).warnings | frozen_transform(given.get("train")),
+        warnings=warnings | frozen_transform(given.get("train")),
     )
 
 
@@ -142,7 +144,7 @@ def packed_nodes(graph: Any, task: Any, log_target: Any) -> Dataset:
         folds=None if folds is None else torch.from_numpy(folds),
         measured=[] if is_sparse(signal.values.numpy()) else measured(signal, torch.tensor([True])),
         preparation=reader.preparation,
-        warnings=reader.findings([inputs]).warnings,
+        warnings=reader.findings([inputs]).warnings | label_warnings(y, task),
     )
 
 

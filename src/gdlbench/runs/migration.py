@@ -45,5 +45,7 @@ def migrated_weights(weights: dict[str, Any], fresh: dict[str, Any]) -> dict[str
         for key, value in fresh.items()
         if (name := key.removeprefix("task.")) != key
     }
-    edges = {key: value for key, value in fresh.items() if ".standardise.edges." in key}
-    return {f"network.{name}": value for name, value in weights.items()} | task | edges
+    added = {
+        k: v for k, v in fresh.items() if ".standardise.edges." in k or k.endswith(".is_label")
+    }
+    return {f"network.{name}": value for name, value in weights.items()} | task | added

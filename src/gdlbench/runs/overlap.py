@@ -19,19 +19,22 @@ def sample_keys(
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """A key for each sample of the run and of the dataset, equal for the same sample.
 
-    That is its origin if the two share any, and else its content.
+    That is its origin if the two share any, and else its content. A node has no content, so
+    after an edit it is known by its place in a graph of the same name and size.
     """
     count, path = run.data["samples"], run.path / HASHES
     is_same = run.data["fingerprint"] == dataset.fingerprint
-    if is_same or not path.exists() or dataset.hashes is None:  # format 1 has no hashes
-        is_alike = count == len(dataset) and (is_same or run.data["name"] == title)
-        return (np.arange(count), np.arange(count)) if is_alike else None
-    stored = read_tensors(path)
-    if not torch.is_tensor(stored) or stored.shape != (count, 2):
-        raise InputError(f"{path} does not fit the run's data. {RETRAIN}")
-    theirs, ours = stored.long().numpy(), dataset.hashes.numpy()
-    column = 0 if np.isin(ours[:, 0], theirs[:, 0]).any() else 1
-    return theirs[:, column], ours[:, column]
+    if not is_same and path.exists() and dataset.hashes is not None:  # format 1 has no hashes
+        stored = read_tensors(path)
+        if not torch.is_tensor(stored) or stored.shape != (count, 2):
+            raise InputError(f"{path} does not fit the run's data. {RETRAIN}")
+        for theirs, ours in zip(stored.long().numpy().T, dataset.hashes.numpy().T, strict=True):
+            if np.isin(ours, theirs).any():
+                return theirs, ours
+        if dataset.signal.separable:
+            return None
+    is_alike = count == len(dataset) and (is_same or run.data["name"] == title)
+    return (np.arange(count), np.arange(count)) if is_alike else None
 
 
 def samples_met(

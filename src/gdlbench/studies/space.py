@@ -78,6 +78,12 @@ class Search:
         return cls(fixed, space, trials, prune, config_dir, configure, is_default)
 
     def suited(self) -> Self:
+        unseen = [key for key in self.space if key.startswith(("model.trees", "model.forest"))]
+        if unseen and self.configure().model.forest:
+            raise InputError(
+                f"{unseen[0]} cannot be searched here, since a trial trains the network without "
+                "its forest. Give it one value, or sweep it with train -m."
+            )
         if not self.is_default:
             return self
         self.configure()  # a wrong override fails here, and is not taken for a missing setting

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn.parameter import is_lazy
 
-from gdlbench.blueprint import Signal
+from gdlbench.blueprint import Layer, Signal
 from gdlbench.blueprint.dry_run import dry_run
 from gdlbench.blueprint.estimator import with_estimator
 from gdlbench.data.batches import in_order
@@ -78,6 +78,9 @@ def fit_scaling(predictor: Predictor, dataset: Dataset, signal: Signal, train: n
         predictor.network.standardise.fit(in_order(signal, part), dataset.measured)
     else:
         predictor.network.standardise.skipped = True
+    for layer in predictor.modules():
+        if isinstance(layer, Layer):
+            layer.set_measured(dataset.measured)
     predictor.task.fit(dataset.targets(train))
     if any(map(is_lazy, predictor.parameters())):  # they take their shapes from a first batch
         dry_run(predictor.network, next(in_order(signal, train[:2])))

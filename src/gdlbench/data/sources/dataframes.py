@@ -15,6 +15,8 @@ NAME = Path("the table")
 def is_text_table(source: Any) -> bool:
     """Numbers alone are no table of samples, but an array, as a cloud's points are."""
     if hasattr(source, "iloc"):
+        if source.isna().to_numpy().all():  # the reader of tables says what an empty one lacks
+            return True
         source = source.to_numpy()
     if hasattr(source, "flat"):
         source = source.ravel().tolist() if source.dtype.kind in "OU" else []

@@ -44,8 +44,10 @@ class GraphDomain(Domain):
         return Blend(plain, features(space), task, model.forest.trees)
 
     def conclude(self, network: Blueprint, batches: Iterable[Signal], task: Task) -> dict[str, str]:
-        if not (isinstance(network, Blend) and network.grow(batches, task)):
+        if not (isinstance(network, Blend) and task.logits):
             return {}
+        if not network.grow(batches, task):
+            return {"forest": "left out, as the training data is too large for one"}
         return {"forest": "votes with the network in these scores, but not in the learning curves"}
 
     def drawing(self, preparation: Mapping[str, Any]) -> Callable[..., None] | None:

@@ -40,7 +40,7 @@ class Blend(Extended):
         rows, cells = [], 0
         for batch in (batch.to("cpu") for batch in batches):
             cells += len(batch) * sum(map(len, task.logits))
-            if not 0 < cells <= MAX_CELLS:
+            if cells > MAX_CELLS:
                 return False
             rows.append((self.described(batch), task.targets(batch)))
         features, targets = map(torch.cat, zip(*rows, strict=True))

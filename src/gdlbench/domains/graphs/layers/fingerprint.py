@@ -1,7 +1,7 @@
 """The chemist's baseline: counts of the neighbourhoods that occur in a graph."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from gdlbench.blueprint import Layer, Signal, Space
 from gdlbench.data.hashing import hash_rows
@@ -21,17 +21,25 @@ class Fingerprint(Layer):
             raise InputError(f"fingerprint: bits={bits} must be from 1, radius={radius} from 0.")
         super().__init__(Space(bits))
         self.radius = radius
+        self.is_label: Tensor = nn.Buffer(torch.ones(space.width, dtype=torch.bool))
+
+    def set_measured(self, channels: list[int]) -> None:
+        self.is_label[[channel for channel in channels if 0 <= channel < len(self.is_label)]] = (
+            False
+        )
 
     def colours(self, graphs: Graphs) -> Tensor:
         """[nodes, 1 + radius]"""
-        bonds, colours = hash_rows(graphs.edge_values == 1), [hash_rows(graphs.values == 1)]
+        labels = (graphs.values == 1) & self.is_label.to(graphs.values.device)
+        bonds, colours = hash_rows(graphs.edge_values == 1), [hash_rows(labels)]
         for _ in range(self.radius):
             colours.append(graphs.refined(colours[-1], 1, bonds))
         return torch.stack(colours, dim=1)
 
     def forward(self, signal: Graphs) -> Signal:
         if has_stored_labels(signal):
-            colours = signal.remembered(("colours", self.radius), self.colours)
+            key = "colours", self.radius, *self.is_label.tolist()
+            colours = signal.remembered(key, self.colours)
         else:
             colours = self.colours(signal)
         slots = (signal.owner[:, None] * self.space.width + colours % self.space.width).flatten()

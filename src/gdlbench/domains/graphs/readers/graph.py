@@ -43,6 +43,8 @@ class Graph:
     features: np.ndarray | None = None
     labels: np.ndarray | None = None
     folds: np.ndarray | None = None
+    #: A molecule's canonical SMILES.
+    smiles: str = ""
 
     def __post_init__(self) -> None:
         at_most(self.size, MAX_NODES, "nodes")

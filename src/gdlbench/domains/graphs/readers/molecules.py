@@ -107,6 +107,7 @@ def as_graph(chem: Any, molecule: Any, scaffold: bool = True) -> Graph:
         as_labels(links),
         murcko_scaffold(chem, molecule) if scaffold else None,
         unused,
+        smiles=text,
     )
 
 

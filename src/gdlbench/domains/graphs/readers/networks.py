@@ -12,6 +12,8 @@ import scipy
 from gdlbench.data.limits import at_most, member_sizes
 from gdlbench.data.sources.folders import visible_files
 from gdlbench.domains.graphs.readers.graph import MAX_FEATURES, MAX_NODES, Graph
+from gdlbench.formatting import counted
+from gdlbench.tasks.labels import minus_one_warning
 
 #: Those of Platonov et al. 2023, and the CSR matrices of Shchur et al. 2018.
 LAYOUTS = "node_features, node_labels and edges; or adj_indices, adj_indptr, adj_shape and labels"
@@ -28,8 +30,10 @@ def folds_of(masks: list[np.ndarray]) -> np.ndarray:
 
 
 def are_indices(labels: np.ndarray) -> bool:
-    """Whether they count classes from zero, so that one below zero is no label. ±1 do not."""
-    return labels.dtype.kind == "i" and not np.isin(labels, (-1, 1)).all()
+    """Whether they count classes from zero, with one number below it for no label. ±1 do not."""
+    if labels.dtype.kind != "i" or np.isin(labels, (-1, 1)).all():
+        return False
+    return len(np.unique(labels[labels < 0])) <= 1
 
 
 def labels_of(values: np.ndarray, task: str) -> np.ndarray:
@@ -38,6 +42,11 @@ def labels_of(values: np.ndarray, task: str) -> np.ndarray:
         return values.astype(float)
     texts = values.astype(str)
     return np.where(values < 0, "", texts) if are_indices(values) else texts
+
+
+def label_warnings(values: np.ndarray, task: str) -> dict[str, str]:
+    count = int(((values == -1) & (labels_of(values, task) == "")).sum())
+    return minus_one_warning("y", counted(count, "node")) if count else {}
 
 
 def named(labels: np.ndarray, names: np.ndarray | None) -> np.ndarray:

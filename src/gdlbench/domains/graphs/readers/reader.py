@@ -230,4 +230,5 @@ class GraphReader(Reader):
         if self.acyclic:
             scaffolds = [scaffold or number for number, scaffold in enumerate(scaffolds)]
             notes["scaffolds"] += "; most molecules have no ring, and each of those stands alone"
-        return Findings(measured, {"scaffold": scaffolds}, notes, warnings, ["forest"])
+        smiles = [graph.smiles for graph in samples]
+        return Findings(measured, {"scaffold": scaffolds}, notes, warnings, ["forest"], smiles)
