@@ -131,7 +131,7 @@ class ModelConfig(OpenSection):
     standardise: bool = True
     #: A group to average the model over, which makes it invariant or equivariant.
     symmetrize: str | None = None
-    #: For `molecule_net`: a random forest whose probabilities are averaged with the network's, as in
+    #: For graphs: a random forest whose probabilities are averaged with the network's, as in
     #: `molecule_net`. `null` leaves the network alone.
     forest: ForestConfig | None = None
 
