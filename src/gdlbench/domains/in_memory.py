@@ -96,9 +96,11 @@ def packed(data: Any, domain: str | None, task: Any = "auto", log_target: Any = 
     arrays = [array.reshape(count, -1) for array, count in zip(arrays, counts, strict=True)]
     if len({array.shape[1] for array in arrays}) > 1:
         raise InputError("The samples' targets must all have one shape.")
-    labels = labels_of(np.vstack(arrays), task) if on_nodes else np.vstack(arrays)
+    labels = y = np.vstack(arrays)
     warnings = reader.findings(samples).warnings
-    warnings |= label_warnings(np.vstack(arrays), task) if on_nodes else {}
+    if on_nodes:
+        labels = labels_of(y, task)
+        warnings = warnings | label_warnings(y, labels)
     found, values = array_task(labels, np.repeat(known, counts), task, log_target)
     return Dataset.of(
         signal,
@@ -136,7 +138,8 @@ def packed_nodes(graph: Any, task: Any, log_target: Any) -> Dataset:
         signal = reader.pack([reader.conform(inputs)])
     except ValueError as error:
         raise InputError(f"Cannot use the graph: {error}.") from None
-    found, values = array_task(labels_of(y, task).reshape(len(y), -1), known, task, log_target)
+    labels = labels_of(y, task)
+    found, values = array_task(labels.reshape(len(y), -1), known, task, log_target)
     return Dataset.of(
         Nodes.of(signal),  # type: ignore[arg-type]
         replace(found, place="point"),
@@ -144,7 +147,7 @@ def packed_nodes(graph: Any, task: Any, log_target: Any) -> Dataset:
         folds=None if folds is None else torch.from_numpy(folds),
         measured=[] if is_sparse(signal.values.numpy()) else measured(signal, torch.tensor([True])),
         preparation=reader.preparation,
-        warnings=reader.findings([inputs]).warnings | label_warnings(y, task),
+        warnings=reader.findings([inputs]).warnings | label_warnings(y, labels),
     )
 
 

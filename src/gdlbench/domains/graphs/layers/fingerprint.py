@@ -24,9 +24,8 @@ class Fingerprint(Layer):
         self.is_label: Tensor = nn.Buffer(torch.ones(space.width, dtype=torch.bool))
 
     def set_measured(self, channels: list[int]) -> None:
-        self.is_label[[channel for channel in channels if 0 <= channel < len(self.is_label)]] = (
-            False
-        )
+        of_nodes = [channel for channel in channels if 0 <= channel < len(self.is_label)]
+        self.is_label[of_nodes] = False
 
     def colours(self, graphs: Graphs) -> Tensor:
         """[nodes, 1 + radius]"""

@@ -44,8 +44,9 @@ def labels_of(values: np.ndarray, task: str) -> np.ndarray:
     return np.where(values < 0, "", texts) if are_indices(values) else texts
 
 
-def label_warnings(values: np.ndarray, task: str) -> dict[str, str]:
-    count = int(((values == -1) & (labels_of(values, task) == "")).sum())
+def label_warnings(values: np.ndarray, labels: np.ndarray) -> dict[str, str]:
+    """Of each −1 among the `values` that `labels_of` has made a blank."""
+    count = int(((values == -1) & (labels == "")).sum())
     return minus_one_warning("y", counted(count, "node")) if count else {}
 
 
